@@ -1,0 +1,1 @@
+"""What both modes share: auto-context, shape matching, settings and safe files."""

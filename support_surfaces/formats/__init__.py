@@ -1,0 +1,1 @@
+"""Frame folders, bags, data sets, messages and exports."""

@@ -1,0 +1,1 @@
+"""What spans frames: tracking, the map and navigation."""

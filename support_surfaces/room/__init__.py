@@ -1,0 +1,1 @@
+"""The 3D stages, and one frame's answers."""

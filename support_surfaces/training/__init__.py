@@ -1,0 +1,1 @@
+"""Rendered rooms, augmentation, fitting and metrics."""
