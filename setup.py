@@ -29,6 +29,7 @@ setup(
             "open3d; platform_system != 'Linux' or platform_machine != 'x86_64'",
         ],
         "dask": ["distributed"],
+        "bags": ["h5py", "rosbags>=0.11"],
         "dev": ["hypothesis", "import-linter", "mypy", "pytest", "pytest-xdist", "ruff", "types-PyYAML", "types-tqdm"],
     },
     entry_points={

@@ -16,7 +16,9 @@ COMMANDS = {
     "predict": "find the surfaces in a frame folder, a depth image or a bag",
     "evaluate": "score a model against a folder's truth",
     "train": "fit a model to frame folders",
+    "bag": "turn a frame folder, NYUv2 or a TUM RGB-D folder into a bag",
     "bench": "time each stage beside OpenCV's plane finder",
+    "render": "render made-up rooms into frame folders with complete truth",
 }
 
 

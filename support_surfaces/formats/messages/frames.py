@@ -1,0 +1,87 @@
+"""One depth frame put together from its messages, and placed in a coordinate frame."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from support_surfaces.core.errors import InputError
+from support_surfaces.core.files import Array
+from support_surfaces.formats.messages.camera_info import camera_from_info
+from support_surfaces.formats.messages.clouds import depth_from_cloud
+from support_surfaces.formats.messages.geometry import BODY_FROM_OPTICAL, SECOND, frame_of, stamp_of
+from support_surfaces.formats.messages.images import decode_depth
+from support_surfaces.room.camera import Camera
+
+MAX_PAIRING_GAP = SECOND // 10
+UNNAMED_FRAME = "camera_optical_frame"
+
+
+@dataclass(frozen=True)
+class DepthFrame:
+    """`frame_id` is the frame in which answers are given: the image's own, or the fixed frame once `posed`."""
+
+    stamp: int
+    frame_id: str
+    depth: Array
+    camera: Camera
+    color: Array | None = None
+    frame_from_camera: Array = field(default_factory=lambda: np.eye(4))
+    up: Array | None = None  # in the optical frame, where TF or an IMU tells it
+    posed: bool = False
+
+    @property
+    def pose(self) -> Array | None:
+        """Fixed frame from optical frame."""
+        return self.frame_from_camera if self.posed else None
+
+    def with_up(self, up_in_frame: Array) -> "DepthFrame":
+        return replace(self, up=self.frame_from_camera[:3, :3].T @ up_in_frame)
+
+    def placed(self, fixed_frame: str, fixed_from_frame: Array) -> "DepthFrame":
+        pose = fixed_from_frame @ self.frame_from_camera
+        return replace(self, frame_id=fixed_frame, frame_from_camera=pose, up=pose[2, :3].copy(), posed=True)
+
+
+def decode_frame(message: Any, info: Any, camera: Camera | None = None, rectified: bool = False) -> DepthFrame:
+    """From an Image, CompressedImage or PointCloud2. `camera` overrules `info`; a cloud needs neither."""
+    stamp, frame_id = stamp_of(message), frame_of(message) or (frame_of(info) if info else "") or UNNAMED_FRAME
+    if hasattr(message, "point_step"):
+        depth, camera, body = depth_from_cloud(message)
+        return DepthFrame(stamp, frame_id, depth, camera, frame_from_camera=BODY_FROM_OPTICAL if body else np.eye(4))
+    depth = decode_depth(message)
+    height, width = depth.shape
+    if camera:
+        return DepthFrame(stamp, frame_id, depth, camera.resized(width, height))
+    if info is None:
+        raise InputError("there is no CameraInfo for the depth image")
+    return DepthFrame(stamp, frame_id, depth, camera_from_info(info, width, height, rectified))
+
+
+def nearest(stamped: Iterable[tuple[int, Any]], stamp: int) -> Any:
+    """The message taken at about this time, the later of equals, or None."""
+    at, message = min(reversed(list(stamped)), key=lambda pair: abs(pair[0] - stamp), default=(stamp, None))
+    return message if abs(at - stamp) <= MAX_PAIRING_GAP else None
+
+
+class FrameAxes:
+    """Simulators often stamp images with the camera's body frame, though their pixels follow optical axes.
+
+    Read as optical, such a frame has the camera staring at the ceiling. That is judged once, at first sight.
+    """
+
+    def __init__(self, axes: str = "auto") -> None:
+        self._axes = axes
+        self._judged = ("", False)
+
+    def is_body(self, frame_id: str, up_in_frame: Array | None) -> bool:
+        if self._axes != "auto" or "optical" in frame_id:
+            return self._axes == "body"
+        if self._judged[0] != frame_id and up_in_frame is not None:
+            self._judged = (frame_id, bool(up_in_frame[2] > max(abs(up_in_frame[1]), 0.3)))
+        return self._judged == (frame_id, True)
+
+    def corrected(self, frame: DepthFrame, up_in_frame: Array | None) -> DepthFrame:
+        body = self.is_body(frame.frame_id, up_in_frame)
+        return replace(frame, frame_from_camera=BODY_FROM_OPTICAL) if body else frame
