@@ -20,6 +20,7 @@ setup(
         "pillow",
         "pyyaml",
         "scikit-learn>=0.23",
+        "scipy",
         "shapely>=1.8",
         "tqdm",
     ],
