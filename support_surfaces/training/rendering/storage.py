@@ -98,7 +98,7 @@ def _sink(piece: Piece, x: float, size: Triple, body: Finish, worktop: Finish) -
     piece.solid((x, 0.14, height + 0.26), (0.025, 0.18, 0.025), finishes.METAL)
 
 
-def _run(rng: Random, length: float, height: float, body: Finish, worktop: Finish, uppers: float) -> Piece:
+def counter_run(rng: Random, length: float, height: float, body: Finish, worktop: Finish, uppers: float) -> Piece:
     """A straight counter; `uppers` is the chance of a wall cabinet over each unit."""
     piece, depth, units = Piece(), rng.uniform(0.58, 0.68), max(round(length / 0.62), 1)
     width, gap, tall = length / units, rng.uniform(0.42, 0.6), rng.uniform(0.55, 0.85)
@@ -124,14 +124,14 @@ def counter(rng: Random, length: float, corner: bool = False) -> Piece:
     """A fitted kitchen of the given length. With `corner`, a second run leaves its end at -x."""
     height, body, worktop = rng.uniform(0.86, 0.95), finishes.wood(rng), finishes.worktop(rng)
     uppers, fridge = pick(rng, [0, 0.7, 0.9, 1]), 0.78 * (length > 2.4 and rng.random() < 0.5)
-    piece, run = Piece(), _run(rng, length - fridge, height, body, worktop, uppers)
+    piece, run = Piece(), counter_run(rng, length - fridge, height, body, worktop, uppers)
     piece.add(run, -fridge / 2)
     if fridge:
         size = (fridge - 0.03, rng.uniform(0.65, 0.8), rng.uniform(1.55, 1.9))
         piece.add(cabinet(rng, size, pick(rng, [finishes.WHITE, finishes.METAL])), (length - fridge) / 2)
     if corner:
         wing, start = rng.uniform(0.9, 2.0), run.bounds()[1][1] - 0.01
-        piece.add(_run(rng, wing, height, body, worktop, uppers), -length / 2, start + wing / 2, -math.pi / 2)
+        piece.add(counter_run(rng, wing, height, body, worktop, uppers), -length / 2, start + wing / 2, -math.pi / 2)
     return piece
 
 
@@ -140,7 +140,7 @@ def short_counter(rng: Random) -> Piece:
 
 
 def vanity(rng: Random) -> Piece:
-    return _run(rng, rng.uniform(0.7, 2.1), rng.uniform(0.78, 0.9), finishes.wood(rng), finishes.worktop(rng), 0)
+    return counter_run(rng, rng.uniform(0.7, 2.1), rng.uniform(0.78, 0.9), finishes.wood(rng), finishes.worktop(rng), 0)
 
 
 def appliance(rng: Random) -> Piece:
