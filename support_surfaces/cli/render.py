@@ -30,12 +30,13 @@ def run(arguments: argparse.Namespace) -> int:
     import_extra("open3d", "open3d")
     from support_surfaces.training.rendering import frames
 
-    _claim(out, recipe)
-    done = {path.stem for path in out.glob("**/depth/*.png")}
+    done = {path.stem for path in out.glob("depth/*.png" if recipe.drive else "*/depth/*.png")}
     missing = [frame for frame in range(arguments.count) if f"{frame:06d}" not in done]
     jobs = [(room, list(group)) for room, group in groupby(missing, lambda frame: frame // VIEWS_PER_ROOM)]
     render = frames.render_drive if recipe.drive else frames.render_views
-    status = Batch(partial(render, recipe, out), jobs, arguments, "room", items_per_process=5).finish()
+    batch = Batch(partial(render, recipe, out), jobs, arguments, "room", items_per_process=5)
+    _claim(out, recipe)
+    status = batch.finish()
     if not status:
         print(f"{out}: rendered {len(missing)} frames; {arguments.count - len(missing)} were there already")
     return status

@@ -77,12 +77,12 @@ def demo_room() -> Room:
     return room
 
 
-def write_demo(folder: Path) -> None:
+def write_demo(folder: Path, passes: int = 64) -> None:
     renderer, camera = Renderer(demo_room()), lens(66, 640)
     pose = camera_pose((3.0, 0.6, 1.75), math.radians(120), math.radians(27))
     camera.to_yaml(folder / "camera.yaml")
     write_image(folder / "depth" / "kitchen.png", renderer.shoot(camera, pose, seed=1).depth)
-    write_image(folder / "rgb" / "kitchen.jpg", photograph(renderer, camera, pose, (4.0, 1.9, 2.1)))
+    write_image(folder / "rgb" / "kitchen.jpg", photograph(renderer, camera, pose, (4.0, 1.9, 2.1), passes))
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from support_surfaces.training.rendering.piece import Label, Triple
 from support_surfaces.training.rendering.renderer import Renderer, pixel_rays
 
 
-def photograph(renderer: Renderer, camera: Camera, world_from_camera: Array, lamp: Triple, passes: int = 64) -> Array:
+def photograph(renderer: Renderer, camera: Camera, world_from_camera: Array, lamp: Triple, passes: int) -> Array:
     """RGB, averaged over passes that each move the pixel, the point on a wide lamp and the ambient ray."""
     rng, eye = np.random.default_rng(0), world_from_camera[:3, 3]
     total = np.zeros((camera.height, camera.width, 3))
