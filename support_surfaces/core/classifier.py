@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -51,7 +52,7 @@ class Classifier:
         One class means yes or no. Without `context` a cell reads only itself.
         """
         widths = widths if context else widths[:1]
-        steps = list(zip(widths, widths[1:], strict=False))
+        steps = list(pairwise(widths))
         shapes = [
             (1, channels, widths[0]),
             *((QUARTERS, fine, coarse) for fine, coarse in steps),

@@ -12,7 +12,7 @@ from support_surfaces.core.template import Level
 def add_gradients(
     classifier: Classifier, template: list[Level], steps: list[Step], slope: Array, gradients: list[Array]
 ) -> None:
-    """Adds to `gradients` (weights, then biases), given the loss's `slope` along each of the (cells, classes) logits."""
+    """Adds to `gradients` (weights, then biases), given the loss's `slope` along the (cells, classes) logits."""
     count, levels = len(steps), classifier.levels
 
     def back(index: int, along_result: Array) -> Array:

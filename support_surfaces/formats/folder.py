@@ -1,4 +1,4 @@
-"""Frame folders: `camera.yaml` beside `depth/`, and optionally `rgb/`, `pose/`, `truth/` and `visible/`."""
+"""Frame folders: `camera.yaml` beside `depth/`, and optionally `rgb/`, `pose/`, `truth/` and labels."""
 
 import io
 import json
@@ -12,7 +12,7 @@ from support_surfaces.core.files import Array, write_text
 from support_surfaces.formats.images import COLOR_SUFFIXES, DEPTH_SUFFIXES, read_color, read_depth
 from support_surfaces.room.camera import Camera
 
-_PARTS = {"rgb": COLOR_SUFFIXES, "pose": (".txt",), "truth": (".npz",), "visible": (".png",)}
+_PARTS = {"rgb": COLOR_SUFFIXES, "pose": (".txt",), "truth": (".npz",), "visible": (".png",), "nyu40": (".png",)}
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,7 @@ class Frame:
     pose_path: Path | None = None
     truth_path: Path | None = None
     visible_path: Path | None = None
+    nyu40_path: Path | None = None
 
     def depth(self) -> Array:
         return read_depth(self.depth_path)

@@ -1,0 +1,139 @@
+"""What the camera saw of each cell of each layer."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from support_surfaces.core.files import Array
+from support_surfaces.core.jit import kernel
+from support_surfaces.room.points import LEVEL, Lattice
+from support_surfaces.room.volume import VOXEL, depth_noise
+
+OUT_OF_VIEW, THROUGH, MET, ON_TOP, BLOCKED, NO_READING, FAR_BEHIND, MASKED = range(8)
+LAYER_REACH = 0.09  # a layer stands for the surfaces within this of its height
+UNDERSIDE = 0.06  # a second look this far down tells a surface a little below the layer from empty space
+CLEARLY_PAST = 0.08
+DEEPEST_GUESS = 2.5  # metres behind whatever hides a raised cell
+
+
+class Tops(NamedTuple):
+    """The up-facing points of each (layer, row, column)."""
+
+    count: Array
+    height: Array  # their sum
+
+
+class Camerawork(NamedTuple):
+    """All that it takes to look at a point of the grid."""
+
+    depth: Array
+    pixel_from_grid: Array
+    eye: Array  # the camera's place in the grid
+    facing: Array  # the upward part of the lattice's normals
+    shift: int  # from pixels to lattice blocks
+
+
+def collect_tops(lattice: Lattice, corner: Array, heights: Array, shape: tuple[int, int]) -> Tops:
+    tops = Tops(*np.zeros((2, len(heights), *shape), np.float32))
+    _collect(*tops, lattice.points, lattice.normals[2], corner, heights)
+    return tops
+
+
+@kernel
+def _collect(count: Array, total: Array, points: Array, facing: Array, corner: Array, heights: Array) -> None:
+    for row in range(facing.shape[0]):
+        for column in range(facing.shape[1]):
+            if facing[row, column] <= LEVEL:
+                continue
+            x, y = (points[0, row, column] - corner[0]) / VOXEL, (points[1, row, column] - corner[1]) / VOXEL
+            z = points[2, row, column] - corner[2]
+            for layer in range(len(heights)):
+                if abs(z - heights[layer]) < LAYER_REACH and 0 <= x < count.shape[2] and 0 <= y < count.shape[1]:
+                    count[layer, int(y), int(x)] += 1
+                    total[layer, int(y), int(x)] += z
+
+
+@kernel
+def project(m: Array, x: np.float32, y: np.float32, z: np.float32) -> tuple[np.float32, np.float32, np.float32]:
+    """The column, row and depth at which a point of the grid lies. Behind the camera, the column is negative."""
+    depth = m[2, 0] * x + m[2, 1] * y + m[2, 2] * z + m[2, 3]
+    scale = np.float32(1) / depth
+    u = (m[0, 0] * x + m[0, 1] * y + m[0, 2] * z + m[0, 3]) * scale
+    v = (m[1, 0] * x + m[1, 1] * y + m[1, 2] * z + m[1, 3]) * scale
+    return u if depth > np.float32(0.02) else np.float32(-1), v, depth
+
+
+@kernel
+def passes_under(depth: Array, m: Array, x: np.float32, y: np.float32, z: np.float32) -> bool:
+    u, v, distance = project(m, x, y, z - np.float32(UNDERSIDE))
+    inside = 0 <= u < depth.shape[1] and 0 <= v < depth.shape[0]
+    return inside and depth[np.uint32(v), np.uint32(u)] > distance + depth_noise(distance)
+
+
+@kernel
+def look(camerawork: Camerawork, elevation: Array, top_count: Array, finer: int) -> Array:
+    """The sight of each cell, at its own `elevation`, on a grid `finer` times finer than `top_count`."""
+    depth, m, eye, facing, shift = camerawork
+    layers, rows, columns = elevation.shape
+    sight = np.zeros((layers, rows, columns), np.uint8)
+    resolution = np.float32(VOXEL / finer)
+    us, vs, distances = np.empty((3, columns), np.float32)
+    for layer in range(layers):
+        for row in range(rows):
+            y = (np.float32(row) + np.float32(0.5)) * resolution
+            for column in range(columns):
+                x = (np.float32(np.int32(column)) + np.float32(0.5)) * resolution
+                us[column], vs[column], distances[column] = project(m, x, y, elevation[layer, row, column])
+            for column in range(columns):
+                if not (0 <= us[column] < depth.shape[1] and 0 <= vs[column] < depth.shape[0]):
+                    continue
+                u, v, distance = np.uint32(us[column]), np.uint32(vs[column]), distances[column]
+                measured, z = depth[v, u], elevation[layer, row, column]
+                past, noise = measured - distance, depth_noise(distance)
+                off_plane = abs(past * (eye[2] - z)) / distance
+                if measured <= 0:
+                    seen = NO_READING if measured == 0 else MASKED
+                elif past < -DEEPEST_GUESS and layer > 0:
+                    seen = FAR_BEHIND
+                elif (
+                    past > noise
+                    and (finer > 1 or top_count[layer, row, column] == 0)
+                    and (
+                        off_plane > CLEARLY_PAST
+                        or passes_under(depth, m, (np.float32(column) + np.float32(0.5)) * resolution, y, z)
+                    )
+                ):
+                    seen = THROUGH
+                else:
+                    level = facing[min(v >> shift, facing.shape[0] - 1), min(u >> shift, facing.shape[1] - 1)] > LEVEL
+                    flush = off_plane < 0.012 + 0.008 * distance
+                    if z >= eye[2]:
+                        seen = BLOCKED  # no top is seen from below
+                    elif level and flush and past > -0.25:
+                        seen = ON_TOP
+                    else:
+                        seen = MET if past > 0 or (flush and past > -noise) else BLOCKED
+                sight[layer, row, column] = seen
+    return sight
+
+
+@kernel
+def worth_classifying(sight: Array) -> Array:
+    """The cells that could be support, and a rim of empty ones that shows the classifier where support ends."""
+    layers, rows, columns = sight.shape
+    possible = np.zeros((rows + 2, columns + 2), np.uint8)
+    cells, count = np.empty((sight.size + 1, 3), np.int16), 0
+    near = np.empty(columns + 2, np.uint8)
+    for layer in range(layers):
+        for row in range(rows):
+            for column in range(columns):
+                seen = sight[layer, row, column]
+                possible[row + 1, column + 1] = (seen != OUT_OF_VIEW) & (seen != THROUGH) & (seen != FAR_BEHIND)
+        for row in range(rows):
+            for column in range(columns + 2):
+                near[column] = possible[row, column] | possible[row + 1, column] | possible[row + 2, column]
+            for column in range(columns):
+                if sight[layer, row, column] != OUT_OF_VIEW and near[column] | near[column + 1] | near[column + 2]:
+                    cells[count, 0], cells[count, 1], cells[count, 2] = layer, row, column
+                    count += 1
+    return cells[:count].copy()
