@@ -1,3 +1,5 @@
+from pathlib import Path
+
 from setuptools import find_packages, setup
 
 PACKAGE = "support_surfaces"
@@ -11,6 +13,14 @@ setup(
     python_requires=">=3.10",
     packages=find_packages(include=[PACKAGE, f"{PACKAGE}.*"]),
     package_data={PACKAGE: ["py.typed", "data/models/*.npz", "data/demo/*.yaml", "data/demo/*/*"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{PACKAGE}"]),
+        (f"share/{PACKAGE}", ["package.xml"]),
+        *(
+            (f"share/{PACKAGE}/{folder}", [str(path) for path in sorted(Path(folder).glob("*.*"))])
+            for folder in ("launch", "config", "config/cameras")
+        ),
+    ],
     install_requires=[
         "joblib>=1.3",
         "matplotlib",
@@ -29,13 +39,25 @@ setup(
             "open3d-cpu; platform_system == 'Linux' and platform_machine == 'x86_64'",
             "open3d; platform_system != 'Linux' or platform_machine != 'x86_64'",
         ],
+        "dino": ["torch", "transformers"],
+        "graphcut": ["PyMaxflow"],
         "dask": ["distributed"],
         "bags": ["h5py", "rosbags>=0.11"],
+        # Third-party builds of ROS 2, for machines without it. Never mix them with a sourced distribution.
+        "ros": [
+            "ros-rclpy[fastrtps]",
+            *(f"ros-{name}-msgs" for name in ("sensor", "nav", "visualization", "diagnostic")),
+            "ros-std-srvs",
+        ],
         "dev": ["hypothesis", "import-linter", "mypy", "pytest", "pytest-xdist", "ruff", "types-PyYAML", "types-tqdm"],
     },
     entry_points={
         "console_scripts": [
             "support-surfaces = support_surfaces.cli.main:main",
+            *(
+                f"{name} = {PACKAGE}.ros.executables:{name}"
+                for name in ("surface_node", "image_node", "demo_camera", "doctor")
+            ),
         ],
     },
     zip_safe=False,

@@ -14,6 +14,7 @@ from support_surfaces.core.errors import InputError
 COMMANDS = {
     "demo": "find the surfaces in a shipped frame, and draw them",
     "predict": "find the surfaces in a frame folder, a depth image or a bag",
+    "label": "label what a photo, a folder of photos or a bag shows and hides",
     "evaluate": "score a model against a folder's truth",
     "train": "fit a model to frame folders",
     "bag": "turn a frame folder, NYUv2 or a TUM RGB-D folder into a bag",
@@ -37,7 +38,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         for name, summary in COMMANDS.items():
             subparser = commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
             if words[:1] == [name]:  # only the chosen command pays for its imports
-                command = import_module(f"support_surfaces.cli.{name}")
+                for_photos = name in ("train", "evaluate") and "--labels" in words
+                command = import_module(f"support_surfaces.cli.{name}{'_labels' if for_photos else ''}")
+                if for_photos:
+                    subparser.add_argument("--labels", action="store_true", help="for a photo model")
                 command.add_arguments(subparser)
         arguments = parser.parse_args(words)
         return int(command.run(arguments))

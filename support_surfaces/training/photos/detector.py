@@ -1,0 +1,40 @@
+"""Fitting the detector that needs no download, on the connected foreground regions of the training labels."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from support_surfaces.image.classes import Classes
+from support_surfaces.image.detections import (
+    ASPECT_EDGES,
+    MASK_SIZE,
+    PROPOSAL_FEATURES,
+    ObjectDetector,
+    aspect_index,
+    box_overlaps,
+    connected_regions,
+    propose,
+)
+from support_surfaces.image.photo import Bytes, Floats, resize, resize_labels
+from support_surfaces.training.photos.examples import foreground
+
+
+def fit_detector(photos: Iterable[tuple[Floats, Bytes]], classes: Classes) -> ObjectDetector:
+    """`photos` are held-out unary probabilities with the true visible labels."""
+    from sklearn.linear_model import LogisticRegression
+
+    # One of each answer, and one half-full mask, keep both fits defined for photos without objects.
+    features, right = [np.zeros((2, PROPOSAL_FEATURES), np.float32)], [np.array([False, True])]
+    masks = [[np.full((MASK_SIZE, MASK_SIZE), 0.5, np.float32)] for _ in range(len(ASPECT_EDGES) + 1)]
+    for probabilities, visible in photos:
+        regions = connected_regions(foreground(resize_labels(visible, probabilities.shape), classes))
+        for box, inside in regions:
+            masks[aspect_index(box)].append(resize(inside.astype(np.float32), (MASK_SIZE, MASK_SIZE)))
+        boxes, rows = propose(probabilities, classes)
+        features.append(rows)
+        right.append(box_overlaps(boxes, [box for box, _ in regions]).max(axis=1, initial=0) > 0.5)
+    regression = LogisticRegression(C=10, fit_intercept=False, max_iter=1000)
+    regression.fit(np.vstack(features), np.concatenate(right))
+    return ObjectDetector(regression.coef_[0].astype(np.float32), np.stack([np.mean(seen, axis=0) for seen in masks]))
