@@ -65,7 +65,7 @@ class _Stream:
                     found.append(topic)
         return found
 
-    def _skip(self, topic: str, error: InputError) -> None:
+    def skip(self, topic: str, error: InputError) -> None:
         if str(error) not in self.skipped and len(self.skipped) < 10:
             _log.warning("%s: skipping a message of %s: %s", self.bag.path, topic, error)
         self.skipped[str(error)] += 1
@@ -85,7 +85,7 @@ class ColorImages(_Stream):
                     message = self.bag.decode(record)
                     yield ColorImage(stamp_of(message) or record.time, message.header.frame_id, decode_color(message))
                 except InputError as error:
-                    self._skip(self.topic, error)
+                    self.skip(self.topic, error)
 
 
 class DepthFrames(_Stream):
@@ -134,7 +134,7 @@ class DepthFrames(_Stream):
                 try:
                     self._take(record, waiting, colors)
                 except InputError as error:
-                    self._skip(record.topic, error)
+                    self.skip(record.topic, error)
             while waiting:
                 yield from self._frame(*waiting.popleft(), colors)
 
@@ -156,14 +156,14 @@ class DepthFrames(_Stream):
         try:
             frame = decode_frame(self.bag.decode(record), info, self._camera, topics.is_rectified(self.depth_topic))
         except InputError as error:
-            self._skip(self.depth_topic, error)
+            self.skip(self.depth_topic, error)
             return
         frame = replace(frame, stamp=frame.stamp or record.time)
         if color := nearest(colors, frame.stamp):
             try:
                 frame = replace(frame, color=decode_color(color))
             except InputError as error:
-                self._skip(self.color_topic or "", error)
+                self.skip(self.color_topic or "", error)
         yield self._placed(frame)
 
     def _placed(self, frame: DepthFrame) -> DepthFrame:

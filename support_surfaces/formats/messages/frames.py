@@ -20,36 +20,41 @@ UNNAMED_FRAME = "camera_optical_frame"
 
 @dataclass(frozen=True)
 class DepthFrame:
-    """`frame_id` is the frame in which answers are given: the image's own, or the fixed frame once `posed`."""
+    """`camera` in a transform's name is the optical frame; `header` is the frame that the image is stamped with."""
 
     stamp: int
-    frame_id: str
+    header_frame: str
     depth: Array
     camera: Camera
     color: Array | None = None
-    frame_from_camera: Array = field(default_factory=lambda: np.eye(4))
+    header_from_camera: Array = field(default_factory=lambda: np.eye(4))
     up: Array | None = None  # in the optical frame, where TF or an IMU tells it
-    posed: bool = False
+    fixed_frame: str = ""
+    pose: Array | None = None  # fixed frame from camera
 
     @property
-    def pose(self) -> Array | None:
-        """Fixed frame from optical frame."""
-        return self.frame_from_camera if self.posed else None
+    def frame_id(self) -> str:
+        """The frame in which answers are given."""
+        return self.fixed_frame or self.header_frame
 
-    def with_up(self, up_in_frame: Array) -> "DepthFrame":
-        return replace(self, up=self.frame_from_camera[:3, :3].T @ up_in_frame)
+    @property
+    def frame_from_camera(self) -> Array:
+        return self.header_from_camera if self.pose is None else self.pose
 
-    def placed(self, fixed_frame: str, fixed_from_frame: Array) -> "DepthFrame":
-        pose = fixed_from_frame @ self.frame_from_camera
-        return replace(self, frame_id=fixed_frame, frame_from_camera=pose, up=pose[2, :3].copy(), posed=True)
+    def with_up(self, up_in_header: Array) -> "DepthFrame":
+        return replace(self, up=self.header_from_camera[:3, :3].T @ up_in_header)
+
+    def placed(self, fixed_frame: str, fixed_from_header: Array) -> "DepthFrame":
+        pose = fixed_from_header @ self.header_from_camera
+        return replace(self, fixed_frame=fixed_frame, pose=pose, up=pose[2, :3].copy())
 
 
 def decode_frame(message: Any, info: Any, camera: Camera | None = None, rectified: bool = False) -> DepthFrame:
     """From an Image, CompressedImage or PointCloud2. `camera` overrules `info`; a cloud needs neither."""
-    stamp, frame_id = stamp_of(message), frame_of(message) or (frame_of(info) if info else "") or UNNAMED_FRAME
+    stamp, frame_id = stamp_of(message), frame_name(message, info)
     if hasattr(message, "point_step"):
         depth, camera, body = depth_from_cloud(message)
-        return DepthFrame(stamp, frame_id, depth, camera, frame_from_camera=BODY_FROM_OPTICAL if body else np.eye(4))
+        return DepthFrame(stamp, frame_id, depth, camera, header_from_camera=BODY_FROM_OPTICAL if body else np.eye(4))
     depth = decode_depth(message)
     height, width = depth.shape
     if camera:
@@ -57,6 +62,10 @@ def decode_frame(message: Any, info: Any, camera: Camera | None = None, rectifie
     if info is None:
         raise InputError("there is no CameraInfo for the depth image")
     return DepthFrame(stamp, frame_id, depth, camera_from_info(info, width, height, rectified))
+
+
+def frame_name(message: Any, info: Any) -> str:
+    return frame_of(message) or (frame_of(info) if info else "") or UNNAMED_FRAME
 
 
 def nearest(stamped: Iterable[tuple[int, Any]], stamp: int) -> Any:
@@ -84,4 +93,4 @@ class FrameAxes:
 
     def corrected(self, frame: DepthFrame, up_in_frame: Array | None) -> DepthFrame:
         body = self.is_body(frame.frame_id, up_in_frame)
-        return replace(frame, frame_from_camera=BODY_FROM_OPTICAL) if body else frame
+        return replace(frame, header_from_camera=BODY_FROM_OPTICAL) if body else frame

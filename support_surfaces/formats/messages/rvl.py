@@ -54,3 +54,7 @@ def _unpack(words: Array, pixels: Array) -> bool:
             pixels[done] = previous & 0xFFFF
             done += 1
     return True
+
+
+def warm_rvl() -> None:
+    _unpack(np.zeros(1, np.uint32), np.zeros(1, np.uint16))

@@ -1,0 +1,43 @@
+# Every parameter of surface_node, at its default. Copy what you change into a file for params_file:=FILE.
+/**:
+  ros__parameters:
+    # Configure and activate at start. Turn it off under a lifecycle manager.
+    autostart: true
+    # A shipped model's name, or a model file. Empty for the default.
+    model: ""
+    # Most frames to work on in a second; 0 for no limit. (0 to 1000 Hz)
+    max_rate: 0.0
+    # QoS of the inputs; auto matches their publishers. (auto, reliable, best_effort)
+    reliability: "auto"
+    # Without a usable frame for this long, clear the outputs and say why. (0.1 to 3600 s)
+    timeout: 2.0
+    # Colour: an Image or CompressedImage topic, or auto.
+    color_topic: "rgb/image"
+    # Depth: an Image, CompressedImage or organised PointCloud2 topic, or auto.
+    depth_topic: "depth/image"
+    # Depth's CameraInfo. While this has no publisher, the one beside the depth topic is used.
+    info_topic: "depth/camera_info"
+    # A calibration file to use instead of CameraInfo.
+    camera_file: ""
+    # A TF frame whose z points up. It gives up, and outputs are published in it.
+    fixed_frame: ""
+    # How long a frame waits for its transform. (0 to 2 s)
+    transform_wait: 0.5
+    # Axes of the frame that stamps the images; auto judges by TF. (auto, optical, body)
+    frame_axes: "auto"
+    # An Imu topic that gives up where no fixed frame does.
+    imu_topic: ""
+    # Broadcast a level TF frame of this name on the floor under the camera, for RViz.
+    floor_frame: ""
+    # Size of one unit of an integer depth image. Float images are in metres. (1e-05 to 0.1 m)
+    depth_scale: 0.001
+    # Depth beyond this is no reading. (0.3 to 20 m)
+    max_range: 10.0
+    # Infer the hidden parts of surfaces. Without it, only what is seen is returned.
+    complete: true
+    # Probability from which a cell belongs to a listed surface. (0.05 to 0.99)
+    threshold: 0.5
+    # Smaller surfaces are not listed. (0 to 10 m^2)
+    min_area: 0.02
+    # Colour is registered to depth, so overlays may be drawn on it instead of on the depth image.
+    color_registered: false

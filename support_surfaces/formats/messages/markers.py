@@ -1,0 +1,65 @@
+"""Surfaces as RViz markers. Inferred parts are pale, and have a namespace of their own."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from support_surfaces.core.files import Array
+from support_surfaces.formats.colors import pale, surface_colors
+from support_surfaces.formats.messages.geometry import Fields, pose_fields, xyz_fields
+from support_surfaces.room.scene import Scene, State
+from support_surfaces.room.surfaces import Surface
+
+CUBE, LINE_STRIP, LINE_LIST, TEXT, TRIANGLES = 1, 4, 5, 9, 11
+WHITE = (1.0, 1.0, 1.0, 1.0)
+_LIFT = 0.015  # clear of the measured points, which would speckle a face that lay among them
+
+
+def marker(
+    space: str, index: int, shape: int, pose: Fields, scale: Sequence[float], color: Sequence[float], **more: Any
+) -> Fields:
+    tint = dict(zip("rgba", map(float, color), strict=True))
+    return {"ns": space, "id": index, "type": shape, "pose": pose, "scale": xyz_fields(scale), "color": tint, **more}
+
+
+def rgba(color: Sequence[int], opacity: float = 1.0) -> tuple[float, ...]:
+    return (*(channel / 255 for channel in color), opacity)
+
+
+def points_at(corners: Array, height: float) -> list[Fields]:
+    return [{"x": x, "y": y, "z": height} for x, y in corners.reshape(-1, 2).astype(float).tolist()]
+
+
+def surface_markers(scene: Scene, frame_from_grid: Array) -> list[Fields]:
+    pose, markers = pose_fields(frame_from_grid), []
+    for index, (surface, color) in enumerate(zip(scene.surfaces, surface_colors(scene.surfaces), strict=True)):
+        height, floor = surface.height + _LIFT, surface.kind == "floor"
+        rows, columns = surface.cells
+        seen = scene.state[surface.layer, rows, columns] == State.SEEN
+        for space, part, shade in (("seen", seen, color), ("inferred", ~seen, pale(color))):
+            if part.any():
+                corners = points_at(_triangles(rows[part], columns[part]) * scene.resolution, height)
+                markers.append(marker(space, index, TRIANGLES, pose, (1, 1, 1), rgba(shade, 0.85), points=corners))
+        markers.append(
+            marker("outline", index, LINE_LIST, pose, (0.012, 0, 0), WHITE, points=points_at(_edges(surface), height))
+        )
+        if not floor:
+            place = frame_from_grid.copy()
+            place[:, 3] = frame_from_grid @ [*surface.outline.representative_point().coords[0], height + 0.12, 1]
+            text = f"{surface.kind}\n{surface.height:.2f}m"
+            markers.append(marker("height", index, TEXT, pose_fields(place), (0, 0, 0.08), WHITE, text=text))
+    return markers
+
+
+def _edges(surface: Surface) -> Array:
+    rings = [np.array(ring.coords) for ring in (surface.outline.exterior, *surface.outline.interiors)]
+    return np.concatenate([np.hstack([ring[:-1], ring[1:]]) for ring in rings])
+
+
+def _triangles(rows: Array, columns: Array) -> Array:
+    """Two for each run of cells along a row, since a message costs Python a few microseconds a point."""
+    breaks = np.flatnonzero((np.diff(columns) != 1) | (np.diff(rows) != 0))
+    first, last = np.r_[0, breaks + 1], np.r_[breaks, len(rows) - 1]
+    left, right, near, far = columns[first], columns[last] + 1, rows[first], rows[first] + 1
+    return np.column_stack([left, near, right, near, right, far, left, near, right, far, left, far])

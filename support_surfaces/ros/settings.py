@@ -1,0 +1,51 @@
+"""The parameters that the nodes have besides those of their models."""
+
+from dataclasses import dataclass
+
+from support_surfaces.core.settings import Checked, setting
+from support_surfaces.image.settings import LabelSettings
+from support_surfaces.room.settings import Settings
+
+
+@dataclass(frozen=True)
+class NodeSettings(Checked):
+    autostart: bool = setting(True, "Configure and activate at start. Turn it off under a lifecycle manager.")
+    model: str = setting("", "A shipped model's name, or a model file. Empty for the default.")
+    max_rate: float = setting(0.0, "Most frames to work on in a second; 0 for no limit.", unit="Hz", low=0, high=1000)
+    reliability: str = setting(
+        "auto", "QoS of the inputs; auto matches their publishers.", choices=("auto", "reliable", "best_effort")
+    )
+    timeout: float = setting(
+        2.0, "Without a usable frame for this long, clear the outputs and say why.", unit="s", low=0.1, high=3600
+    )
+    color_topic: str = setting("rgb/image", "Colour: an Image or CompressedImage topic, or auto.")
+
+
+@dataclass(frozen=True)
+class DepthSettings(Checked):
+    depth_topic: str = setting(
+        "depth/image", "Depth: an Image, CompressedImage or organised PointCloud2 topic, or auto."
+    )
+    info_topic: str = setting(
+        "depth/camera_info", "Depth's CameraInfo. While this has no publisher, the one beside the depth topic is used."
+    )
+    camera_file: str = setting("", "A calibration file to use instead of CameraInfo.")
+    fixed_frame: str = setting("", "A TF frame whose z points up. It gives up, and outputs are published in it.")
+    transform_wait: float = setting(0.5, "How long a frame waits for its transform.", unit="s", low=0.0, high=2.0)
+    frame_axes: str = setting(
+        "auto", "Axes of the frame that stamps the images; auto judges by TF.", choices=("auto", "optical", "body")
+    )
+    imu_topic: str = setting("", "An Imu topic that gives up where no fixed frame does.")
+    floor_frame: str = setting("", "Broadcast a level TF frame of this name on the floor under the camera, for RViz.")
+
+
+@dataclass(frozen=True)
+class PhotoSettings(Checked):
+    boxes_topic: str = setting("", "A vision_msgs/Detection2DArray topic, whose boxes replace the detector's.")
+    boxes_wait: float = setting(0.5, "How long an image waits for its boxes.", unit="s", low=0.0, high=2.0)
+
+
+GROUPS: dict[str, tuple[type, ...]] = {
+    "surface_node": (NodeSettings, DepthSettings, Settings),
+    "image_node": (NodeSettings, PhotoSettings, LabelSettings),
+}
