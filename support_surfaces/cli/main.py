@@ -15,6 +15,7 @@ COMMANDS = {
     "demo": "find the surfaces in a shipped frame, and draw them",
     "predict": "find the surfaces in a frame folder, a depth image or a bag",
     "label": "label what a photo, a folder of photos or a bag shows and hides",
+    "map": "fuse a posed frame folder, or a bag with TF, into a map of the room",
     "evaluate": "score a model against a folder's truth",
     "train": "fit a model to frame folders",
     "bag": "turn a frame folder, NYUv2 or a TUM RGB-D folder into a bag",

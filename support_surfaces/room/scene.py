@@ -12,9 +12,11 @@ from shapely.geometry import Polygon
 from support_surfaces.core.files import Array, checking, load_arrays, nested, part, save_arrays
 from support_surfaces.room.camera import Camera
 from support_surfaces.room.configurations import NO_SHAPES, SHAPE_CELL, ShapeChoices
+from support_surfaces.room.objects import Thing, find_objects
+from support_surfaces.room.placement import Placements, PlaceRequest, find_placements
 from support_surfaces.room.regions import find_regions, window
 from support_surfaces.room.settings import Settings
-from support_surfaces.room.surfaces import KINDS, Surface, headrooms, outline_of
+from support_surfaces.room.surfaces import KINDS, LEAST_HEADROOM, Patch, Surface, headrooms, outline_of
 from support_surfaces.room.view import View
 from support_surfaces.room.volume import FREE, VOXEL, WORDS, Volume
 
@@ -58,6 +60,7 @@ class Scene:
     shapes: ShapeChoices = field(default=NO_SHAPES, repr=False)
     threshold: float = Settings.threshold
     min_area: float = Settings.min_area
+    ids: tuple[int, ...] = ()  # of the surfaces, once tracked
 
     @classmethod
     def empty(cls, camera: Camera, view: View, camera_from_grid: Array, up_confidence: float) -> "Scene":
@@ -90,29 +93,53 @@ class Scene:
         return float(self.grid_from_camera[2, 3])
 
     @cached_property
-    def surfaces(self) -> list[Surface]:
-        """The connected regions from `threshold` up: lowest layer first, and within a layer largest first."""
+    def seen(self) -> Array:
+        return self.state == int(State.SEEN)
+
+    @cached_property
+    def patches(self) -> list[Patch]:
+        """The cells of each of `surfaces`."""
         if not len(self.heights):
             return []
         index, boxes = find_regions(self.probability >= self.threshold)
         listed = np.flatnonzero(boxes[:, 5] >= max(self.min_area / self.resolution**2 - 1e-6, 1))
         listed = listed[np.lexsort((-boxes[listed, 5], boxes[listed, 0]))]
-        return [self._surface(index[at := window(boxes[region])] == region, at) for region in listed]
+        patches = []
+        for number, region in zip(self.ids or range(len(listed)), listed.tolist(), strict=True):
+            mask = index[at := window(boxes[region])] == region
+            middle = len(mask) // 2, mask[len(mask) // 2].argmax()
+            patches.append(Patch(number, at, mask, int(self.kind[at][middle]), float(self.elevation[at][middle])))
+        return patches
 
-    def _surface(self, mask: Array, at: tuple[int, slice, slice]) -> Surface:
+    @cached_property
+    def surfaces(self) -> list[Surface]:
+        """The connected regions from `threshold` up: lowest layer first, and within a layer largest first."""
+        return [self._surface(patch) for patch in self.patches]
+
+    @cached_property
+    def objects(self) -> list[Thing]:
+        """The clutter, as boxes that each name the surface that holds them."""
+        return find_objects(self)
+
+    def placements(self, size: Any, **options: Any) -> Placements:
+        """Poses for a box of this size, best first. The options are the fields of PlaceRequest."""
+        return find_placements(self, PlaceRequest(size, **options))
+
+    def _surface(self, patch: Patch) -> Surface:
+        number, at, mask, kind, height = patch
         layer, top, left = at[0], at[1].start, at[2].start
         rows, columns = np.nonzero(mask)
         rows, columns = rows + top, columns + left
-        seen = self.state[at][mask] == State.SEEN
-        middle = layer, rows[len(rows) // 2], columns[len(rows) // 2]
-        height = float(self.elevation[middle])
+        seen = self.seen[at][mask]
         above = np.sort(headrooms(self.volume.words[..., FREE], rows[seen], columns[seen], self.resolution, height))
         return Surface(
-            kind=KINDS[self.kind[middle]],
+            id=number,
+            kind=KINDS[kind],
             height=height,
             outline=outline_of(mask, (left * self.resolution, top * self.resolution), self.resolution),
             area=len(rows) * self.resolution**2,
             seen_area=len(above) * self.resolution**2,
+            free_area=np.count_nonzero(above >= LEAST_HEADROOM) * self.resolution**2,
             confidence=float(self.probability[at][mask].sum()) / len(rows),
             headroom=float(above[len(above) // 2]) if len(above) else 0.0,
             layer=layer,
@@ -135,6 +162,7 @@ class Scene:
         """Writes an .npz of plain arrays, whole or not at all."""
         arrays = {name: getattr(self, name) for name in (*_GRIDS, *_NUMBERS, "heights", "camera_from_grid", "walls")}
         arrays |= {"volume": self.volume.words, "depth": np.rint(self.view.depth * 1000).astype(np.int16)}
+        arrays |= {"ids": np.array(self.ids, np.int64)}
         arrays |= _camera_arrays("camera", self.camera) | _camera_arrays("depth_camera", self.view.camera)
         save_arrays(path, "scene", FORMAT_VERSION, arrays | nested("shapes", self.shapes._asdict()))
 
@@ -149,15 +177,23 @@ class Scene:
                 raise ValueError("its grids are impossible")
             lens, words = _camera_from("depth_camera", arrays), arrays["volume"].astype(np.uint64)
             depth = arrays["depth"].reshape(lens.height, lens.width).astype(np.float32) * np.float32(0.001)
+            pose, shapes = (
+                arrays["camera_from_grid"].astype(float).reshape(4, 4),
+                ShapeChoices(**part("shapes", arrays)),
+            )
+            if not np.allclose(pose[:3, :3] @ pose[:3, :3].T, np.eye(3), atol=1e-3) or not np.isfinite(pose).all():
+                raise ValueError("its pose is not rigid")
+            shapes.check(layers)
             return cls(
                 **values,
                 heights=arrays["heights"].astype(float).reshape(layers),
-                camera_from_grid=arrays["camera_from_grid"].astype(float).reshape(4, 4),
+                camera_from_grid=pose,
                 walls=arrays["walls"].astype(float).reshape(2, 3),
                 volume=Volume(words.reshape(*words.shape[:2], WORDS)),
                 camera=_camera_from("camera", arrays),
                 view=View(depth, lens),
-                shapes=ShapeChoices(**part("shapes", arrays)),
+                shapes=shapes,
+                ids=tuple(map(int, arrays["ids"])),
             )
 
 

@@ -1,6 +1,7 @@
 """A scene's grids as a list of surfaces with outlines."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -11,21 +12,42 @@ from support_surfaces.core.jit import kernel
 from support_surfaces.room.volume import VOXEL, headroom
 
 KINDS = ("floor", "table", "seat", "bed", "shelf")
+LEAST_HEADROOM = 0.1  # metres seen free above a cell that counts as free
+
+
+class Patch(NamedTuple):
+    """A surface as cells alone, which is much quicker to list than its outline."""
+
+    id: int
+    at: tuple[int, slice, slice]  # its window in the scene's grids
+    mask: Array  # its cells within that window
+    kind: int  # index into KINDS
+    height: float
 
 
 @dataclass(frozen=True, eq=False)
 class Surface:
     """Lengths are metres, in the scene's grid frame."""
 
+    id: int  # its place in the list, or after tracking its identity from frame to frame
     kind: str  # one of KINDS; "table" includes counters, desks and the tops of cabinets
     height: float  # above the floor
     outline: Polygon  # concave, with holes
     area: float
     seen_area: float  # the rest of `area` is inferred
+    free_area: float  # the part of `seen_area` with LEAST_HEADROOM seen free above it
     confidence: float  # the mean probability of its cells
     headroom: float  # the median, over its seen cells, of the space seen free above them
     layer: int
     cells: tuple[Array, Array] = field(repr=False)  # rows and columns
+
+
+def patch_index(patches: list[Patch], shape: tuple[int, ...]) -> Array:
+    """For each cell of a scene's grids, its patch's place in the list, or -1."""
+    index = np.full(shape, -1, np.int16)
+    for place, patch in enumerate(patches):
+        np.copyto(index[patch.at], place, where=patch.mask)
+    return index
 
 
 def outline_of(mask: Array, corner: tuple[float, float], resolution: float) -> Polygon:

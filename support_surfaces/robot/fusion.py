@@ -1,0 +1,178 @@
+"""Writes one frame into the map's columns. Positions are metres from the corner of the window, and from `level`."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from support_surfaces.core.files import Array
+from support_surfaces.core.jit import kernel
+from support_surfaces.robot.tiles import BELOW, FLOOR, NO_READING, SLOTS, TILE, UNSEEN
+from support_surfaces.room.cloud import pixel_at, reading_at, seen_through
+from support_surfaces.room.scene import State
+from support_surfaces.room.sight import UNDERSIDE
+from support_surfaces.room.volume import (
+    FLOOR_LEVEL,
+    FREE,
+    IN_VIEW,
+    LEVELS,
+    VOXEL,
+    count_bits,
+    depth_noise,
+    level_mask,
+    level_of,
+)
+
+RANGE = 6.0  # metres from the camera, past which depth is too coarse to map
+SAME_SURFACE = 0.08  # heights this close share a slot
+_SEEN, _UNKNOWN = int(State.SEEN), int(State.UNKNOWN)
+_WORTH_A_SLOT = 0.05
+_SIGHTINGS, _GUESSES = 6, 12  # how many of each a belief is the mean of
+_DROP_RANGE = 4.0
+_LEAST_INCIDENCE = 0.22  # at a flatter angle, even a good floor may give no reading
+_TOO_NEAR = 0.5  # and so may anything this close
+_BORDER = 0.06  # or this near the side of the image
+
+
+class Evidence(NamedTuple):
+    """A scene, and how it lies in the window."""
+
+    probability: Array
+    state: Array
+    elevation: Array
+    kind: Array
+    heights: Array
+    resolution: float
+    words: Array
+    depth: Array
+    pixel_from_window: Array
+    grid_from_window: Array
+    eye: Array
+    floor: float  # where this frame has the floor
+    level: float  # the fixed frame's z at the window's z = 0
+
+
+@kernel
+def fuse_columns(pool: Array, places: Array, frame: Evidence) -> None:
+    m, words, eye = frame.grid_from_window, frame.words, frame.eye
+    for row in range(places.shape[0] * TILE):
+        for column in range(places.shape[1] * TILE):
+            x, y = (column + 0.5) * VOXEL, (row + 0.5) * VOXEL
+            # The scene's grid need not be quite level, so each height meets it at a place of its own.
+            across, ahead = m[0, 0] * x + m[0, 1] * y + m[0, 3], m[1, 0] * x + m[1, 1] * y + m[1, 3]
+            rise = m[2, 0] * x + m[2, 1] * y + m[2, 3]
+            down, along = (ahead + m[1, 2] * 0.5) / VOXEL, (across + m[0, 2] * 0.5) / VOXEL
+            if not (0 <= down < words.shape[0] and 0 <= along < words.shape[1]):
+                continue
+            if not words[int(down), int(along), IN_VIEW] or (x - eye[0]) ** 2 + (y - eye[1]) ** 2 > RANGE**2:
+                continue
+            cell = pool[places[row // TILE, column // TILE], row % TILE, column % TILE]
+            on_floor = _look_down(cell, frame.depth, frame.pixel_from_window, x, y, frame.floor, eye[2] - frame.floor)
+            if cell["occupied"]:
+                _clear(cell, frame.depth, frame.pixel_from_window, x, y, eye[2], on_floor)
+            free, shift = words[int(down), int(along), FREE], int(np.floor(rise / VOXEL + 0.5))
+            if abs(shift) < LEVELS:
+                cell["free"] |= free >> np.uint64(shift) if shift >= 0 else free << np.uint64(-shift)
+
+            for slot in range(SLOTS):
+                if cell["belief"][slot] > 0:
+                    z = cell["height"][slot] - frame.level
+                    gone = seen_through(frame.depth, frame.pixel_from_window, x, y, z - UNDERSIDE)
+                    if gone and seen_through(frame.depth, frame.pixel_from_window, x, y, z):
+                        left = cell["belief"][slot] / 2 if cell["sightings"][slot] else 0.0
+                        cell["belief"][slot] = left if left > 0.15 else 0.0
+            for layer in range(len(frame.heights)):
+                z = (frame.heights[layer] - rise) / m[2, 2]
+                down, along = (ahead + m[1, 2] * z) / frame.resolution, (across + m[0, 2] * z) / frame.resolution
+                if 0 <= down < frame.state.shape[1] and 0 <= along < frame.state.shape[2]:
+                    at = layer, int(down), int(along)
+                    if frame.probability[at] > 0 and frame.state[at] != _UNKNOWN:
+                        z = (frame.elevation[at] - rise) / m[2, 2]
+                        _believe(cell, z, frame.level, frame.probability[at], frame.state[at] == _SEEN, frame.kind[at])
+
+
+@kernel
+def _believe(cell: Any, z: float, level: float, probability: float, seen: bool, kind: int) -> None:
+    slot, nearest, weakest, least = -1, SAME_SURFACE, 0, 9.0
+    for other in range(SLOTS):
+        belief = cell["belief"][other]
+        if belief > 0 and abs(cell["height"][other] - level - z) < nearest:
+            slot, nearest = other, abs(cell["height"][other] - level - z)
+        worth = belief * (4 if cell["sightings"][other] else 1)
+        if worth < least:
+            weakest, least = other, worth
+    if slot < 0:
+        around = level_mask(level_of(z) - 1, level_of(z))
+        refuted = not seen and (cell["free"] & around == around or (cell["ground"] == BELOW and abs(z) < SAME_SURFACE))
+        if refuted or probability * (4 if seen else 1) <= max(least, _WORTH_A_SLOT):
+            return
+        slot = weakest
+        cell["sightings"][slot] = cell["guesses"][slot] = cell["lead"][slot] = cell["kind"][slot] = cell["id"][slot] = 0
+    if seen:
+        count = cell["sightings"][slot] = min(cell["sightings"][slot] + 1, _SIGHTINGS)
+    elif cell["sightings"][slot]:
+        return
+    else:
+        count = cell["guesses"][slot] = min(cell["guesses"][slot] + 1, _GUESSES)
+    cell["belief"][slot] += (probability - cell["belief"][slot]) / count
+    cell["height"][slot] += (z + level - cell["height"][slot]) / count
+    if kind and (kind == cell["kind"][slot] or not cell["lead"][slot]):
+        cell["kind"][slot], cell["lead"][slot] = kind, min(cell["lead"][slot] + 1, _GUESSES)
+    elif kind:
+        cell["lead"][slot] -= 1
+
+
+@kernel
+def _look_down(cell: Any, depth: Array, m: Array, x: float, y: float, floor: float, eye_height: float) -> bool:
+    """Notes what lies where the floor should, and says whether it is the floor."""
+    u, v, distance = pixel_at(m, x, y, floor)
+    if not (0 <= u < depth.shape[1] and 0 <= v < depth.shape[0]) or eye_height <= 0:
+        return False
+    measured = depth[int(v), int(u)]
+    past = measured - distance
+    under = past * eye_height / distance
+    # The far side of a stairwell is nearly at floor height too, just past the cells before it.
+    slack = depth_noise(np.float32(distance)) if cell["ground"] == BELOW else 0.25
+    if measured == 0:
+        central = max(abs(u / depth.shape[1] - 0.5), abs(v / depth.shape[0] - 0.5)) < 0.5 - _BORDER
+        readable = _TOO_NEAR < distance < min(eye_height / _LEAST_INCIDENCE, _DROP_RANGE)
+        if cell["ground"] == UNSEEN and central and readable:
+            cell["ground"] = NO_READING
+    elif measured > 0 and under > 0.05 + 0.02 * distance and distance < _DROP_RANGE:
+        cell["ground"] = BELOW
+    elif measured > 0 and abs(under) < 0.02 + 0.012 * distance and abs(past) < slack:
+        cell["ground"] = FLOOR
+        return True
+    return False
+
+
+@kernel
+def _clear(cell: Any, depth: Array, m: Array, x: float, y: float, eye_height: float, on_floor: bool) -> None:
+    """Empties the voxels that the camera now sees through, from a little below each to a little above."""
+    waiting = cell["occupied"]
+    while waiting:
+        bit = waiting & (~waiting + np.uint64(1))
+        waiting ^= bit
+        z = (count_bits(bit - np.uint64(1)) - FLOOR_LEVEL) * VOXEL
+        measured, distance = reading_at(depth, m, x, y, z)
+        if measured == 0:  # with the floor seen below and nothing in range behind, no reading is all there can be
+            gone = on_floor and distance > 1 and (eye_height - z) * _DROP_RANGE < eye_height * distance
+        elif z < 1.5 * VOXEL:
+            gone = on_floor and measured > distance
+        else:
+            gone = measured > distance + depth_noise(np.float32(distance))
+            gone = gone and seen_through(depth, m, x, y, z + VOXEL) and seen_through(depth, m, x, y, z - 0.6 * VOXEL)
+        if gone:
+            cell["occupied"] ^= bit
+
+
+@kernel
+def fuse_points(pool: Array, places: Array, points: Array, floor: float) -> None:
+    """Marks the voxels that hold points, but for the floor's own."""
+    for i in range(len(points)):
+        x, y, z, distance = points[i, 0] / VOXEL, points[i, 1] / VOXEL, float(points[i, 2]), points[i, 3]
+        inside = 0 <= x < places.shape[1] * TILE and 0 <= y < places.shape[0] * TILE
+        if inside and distance < RANGE and z - floor > 0.025 + (0.008 + 0.003 * distance) * distance:
+            cell = pool[places[int(y) // TILE, int(x) // TILE], int(y) % TILE, int(x) % TILE]
+            bit = level_mask(level_of(z), level_of(z))
+            cell["occupied"] |= bit
+            cell["free"] &= ~bit
