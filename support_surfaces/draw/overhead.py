@@ -23,8 +23,9 @@ def draw_overhead(scene: Scene, *, size: int = 600) -> Array:
     image = ink.filled((size, size), UNKNOWN)
     pixel_from_grid = _page(scene, size)
     if len(scene.heights):
-        known = _cells_on_page(scene, (scene.state == State.SEEN).any(0), pixel_from_grid, (0, 0, size, size))
+        known = _cells_on_page(scene, scene.state[0] == State.SEEN, pixel_from_grid, (0, 0, size, size))
         ink.paint(image, known, 0, 0, NO_SURFACE)
+    _draw_field_of_view(image, scene, pixel_from_grid)
     tags = []
     pairs = zip(scene.surfaces, surface_colors(scene.surfaces), strict=True)
     for surface, color in sorted(pairs, key=lambda pair: pair[0].height):
@@ -122,6 +123,18 @@ def _draw_uprights(image: Array, scene: Scene, pixel_from_grid: Array, unit: flo
     tallness = cv2.GaussianBlur(piled.astype(np.float32), (0, 0), spread) * 2.5 * spread
     tallness *= np.linalg.norm(pixel_from_grid[0, :2])
     ink.paint(image, (((tallness - 0.03) / 0.2).clip(0, 1) * 230).astype(np.uint8), 0, 0, UPRIGHT)
+
+
+def _draw_field_of_view(image: Array, scene: Scene, pixel_from_grid: Array) -> None:
+    """Its leftmost and rightmost rays. A camera that sees the floor beneath itself has none."""
+    view, (x, y) = scene.view.camera, _heading(scene)
+    corners = np.linalg.solve(view.matrix, [[0, view.width] * 2, [0, 0, view.height, view.height], [1] * 4])
+    rays = (scene.grid_from_camera[:2, :3] @ corners).T
+    if (rays @ (x, y) > 0).all():
+        eye = pixel_from_grid @ (*scene.grid_from_camera[:2, 3], 1)
+        sides = rays[np.argsort(rays @ (y, -x) / (rays @ (x, y)))[[0, -1]]] @ pixel_from_grid[:, :2].T
+        ends = eye + 2 * len(image) * sides / np.linalg.norm(sides, axis=1, keepdims=True)
+        ink.stroke(image, [np.array([ends[0], eye, ends[1]])], mixed(UNKNOWN, ink.MUTED, 0.45))
 
 
 def _draw_camera(image: Array, scene: Scene, pixel_from_grid: Array, unit: float) -> None:

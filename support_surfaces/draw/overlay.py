@@ -51,9 +51,12 @@ def draw_overlay(
     drawn = _project(scene, camera)
     codes = _codes(scene, camera, drawn)
     image = _tinted(photo, codes, drawn, round(9 * unit))
-    tags = []
+    distances = np.array([np.inf, *(abs(each.surface.height - scene.camera_height) for each in drawn)])
+    tags: list[tuple[str, Color, tuple[float, float]]] = []
     for number, each in enumerate(drawn, 1):
-        _outline(image, codes, number, each, unit)
+        _outline(image, codes, distances < distances[number], each, unit)
+        if not each.surface.layer and any(color == each.color for _, color, _ in tags):
+            continue  # one tag is enough for all the pieces of the floor
         if spot := ink.deepest(codes[each.box] == 2 * number) or ink.deepest(codes[each.box] == 2 * number + 1):
             x, y = _turned(spot[0] + each.box[1].start, spot[1] + each.box[0].start, camera, turns)
             tags.append((height_text(scene, each.surface), each.color, (x, y)))
@@ -142,15 +145,12 @@ def _tinted(photo: Array, codes: Array, drawn: list[_Drawn], spacing: int) -> Ar
     return cv2.blendLinear(cv2.LUT(cv2.merge([codes] * 3), colors[:, None]), photo, opacity, 1 - opacity)
 
 
-def _outline(image: Array, codes: Array, number: int, drawn: _Drawn, unit: float) -> None:
-    """Only where the surface is the one shown, so that no line runs through a nearer one or frames the view."""
-    box = drawn.box
-    shown = cv2.dilate((codes[box] >> 1 == number).view(np.uint8), np.ones((5, 5), np.uint8))
+def _outline(image: Array, codes: Array, nearer: Array, drawn: _Drawn, unit: float) -> None:
+    """Not through the surfaces whose numbers `nearer` marks, and not along the edge of the view."""
+    size, thickness = np.array(codes.shape[::-1]), max(round(1.6 * unit), 1) if drawn.surface.layer else 1
     for ring in drawn.rings:
-        line = subdivided(ring, 4 * unit)
-        x, y = (np.rint(line).astype(int) - (box[1].start, box[0].start)).T
-        kept = shown[y.clip(0, shown.shape[0] - 1), x.clip(0, shown.shape[1] - 1)]
-        kept &= ((line > 10 * unit) & (line < np.subtract(codes.shape[::-1], 10 * unit))).all(1)
+        line = subdivided(ring, 6 * unit)
+        x, y = line.clip(0, size - 1).astype(int).T
+        kept = ~nearer[codes[y, x] >> 1] & ((line > 10 * unit) & (line < size - 10 * unit)).all(1)
         ends = np.flatnonzero(np.diff(kept, prepend=0, append=0)).reshape(-1, 2)
-        thickness = max(round(1.6 * unit), 1) if drawn.surface.layer else 1
         ink.stroke(image, (line[start:end] for start, end in ends), mixed(drawn.color, ink.INK, 0.2), thickness)

@@ -57,7 +57,7 @@ def _list_surfaces(page: Array, scene: Scene, middle: int, rows: int, columns: i
 
 def _draw_key(page: Array, middle: int) -> int:
     seen, inferred = fills(ink.MUTED, (_SWATCH, _SWATCH), 0.7)
-    key: dict[str, Color | Array] = {"seen": seen, "inferred": inferred, "no surface": NO_SURFACE}
+    key: dict[str, Color | Array] = {"seen": seen, "inferred": inferred, "no floor": NO_SURFACE}
     x = _MARGIN
     for name, filling in (key | {"wall or object": UPRIGHT, "unknown": UNKNOWN}).items():
         x = ink.write(page, name, _swatch(page, x, middle, filling), middle, _TEXT, ink.MUTED) + 22

@@ -43,7 +43,7 @@ def open_window(scene: Scene, color: Array | None = None) -> Any:
     back = -scene.grid_from_camera[:3, 2] * (1, 1, 0) + (0, -0.01, 0.9)
     control.set_front(back)
     control.set_up((0, 0, 1))
-    control.set_zoom(0.6)
+    control.set_zoom(0.5)
     return window
 
 

@@ -18,4 +18,4 @@ def test_the_table_is_to_scale_with_its_inferred_part_beyond_the_carton(options)
 
 
 def test_an_empty_scene_is_unknown_but_for_the_camera_and_scale():
-    assert 0.98 < (draw_overhead(empty_scene(), size=300) == UNKNOWN).all(2).mean() < 0.9995
+    assert 0.97 < (draw_overhead(empty_scene(), size=300) == UNKNOWN).all(2).mean() < 0.9995

@@ -53,12 +53,15 @@ def test_outlines_follow_the_lens(no_tags):
 
 
 @pytest.mark.parametrize("turns", [1, 2, 3])
-def test_upright_puts_the_floor_at_the_bottom_and_tags_on_their_surfaces(turns):
+def test_upright_puts_the_floor_at_the_bottom_and_tags_on_their_surfaces(turns, monkeypatch):
+    tags = []
+    monkeypatch.setattr("support_surfaces.draw.ink.tag", lambda image, given, size: tags.extend(given))
     image = draw_overlay(staged_scene(roll=turns * np.pi / 2), GREY, upright=True)
     assert image.shape[:2] == ((640, 480) if turns % 2 else (480, 640))
     untouched = (image == 128).all(2)
     assert untouched[:60].all() and not untouched[-60:].any()
-    assert (image == 255).all(2).any()
+    assert [text for text, _, _ in tags] == ["floor", "0.75 m"]
+    assert all(is_tinted(image[y, x][None] - 128.0, color) for _, color, (x, y) in tags)
 
 
 def test_sizes():
