@@ -22,7 +22,7 @@ setup(
         ),
     ],
     install_requires=[
-        "joblib>=1.3",
+        "joblib",
         "matplotlib",
         "numba>=0.55",
         "numpy>=1.21",

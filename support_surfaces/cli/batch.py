@@ -41,7 +41,7 @@ class Batch(Generic[Item, Result]):
             raise InputError(f"--jobs cannot be negative, as {arguments.jobs} is")
         self._job, self._items, self._unit = job, items, unit
         self._jobs = arguments.jobs or (1 if len(items) < 2 * items_per_process else -1)
-        self._scheduler = arguments.scheduler
+        self._scheduler, self._items_per_process = arguments.scheduler, items_per_process
         self.failures = 0
 
     def __iter__(self) -> Iterator[Result]:
@@ -64,8 +64,12 @@ class Batch(Generic[Item, Result]):
             if self._scheduler:
                 stack.enter_context(import_extra("distributed", "dask").Client(self._scheduler, timeout=10))
                 stack.enter_context(joblib.parallel_backend("dask"))
-            parallel = stack.enter_context(joblib.Parallel(n_jobs=self._jobs, return_as="generator"))
-            yield from parallel(joblib.delayed(_attempt)(self._job, item) for item in self._items)
+            parallel = stack.enter_context(joblib.Parallel(n_jobs=self._jobs))
+            # A window at a time keeps memory flat, also with Humble's joblib, which cannot stream results.
+            window = self._items_per_process * joblib.effective_n_jobs(self._jobs)
+            for start in range(0, len(self._items), window):
+                items = self._items[start : start + window]
+                yield from parallel(joblib.delayed(_attempt)(self._job, item) for item in items)
 
     def finish(self) -> int:
         """Runs every item for its effect, and returns the exit status."""

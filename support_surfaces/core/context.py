@@ -11,7 +11,7 @@ from support_surfaces.core.files import Array, nested, part
 from support_surfaces.core.jit import kernel
 from support_surfaces.core.template import extent
 
-SETTLED = 0.97  # later rounds revisit only cells less sure than this, and their neighbours
+SETTLED = 0.95  # later rounds revisit only cells less sure than this, and their neighbours
 NEIGHBOURHOOD = 1
 
 

@@ -103,6 +103,15 @@ def checking(path: str | Path, kind: str) -> Iterator[None]:
         raise InputError(f"{path}: damaged {kind} file ({error})") from error
 
 
+def finite(array: Array, *shape: int) -> Array:
+    """A stored array as float32 of the expected shape; for use inside `checking`."""
+    with np.errstate(over="ignore"):
+        values = array.astype(np.float32).reshape(shape)
+    if not np.isfinite(values).all():
+        raise ValueError("it holds numbers that are not finite")
+    return values
+
+
 def nested(prefix: str, arrays: Mapping[str, Any]) -> dict[str, Any]:
     """Names the arrays of one part of a model, for storing beside other parts."""
     return {f"{prefix}.{name}": array for name, array in arrays.items()}

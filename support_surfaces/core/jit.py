@@ -21,6 +21,11 @@ def kernel(function: Function) -> Function:
         return cast(Function, numba.njit(**_OPTIONS)(function))
 
 
+def inlined(function: Function) -> Function:
+    """For the small helpers of kernels. A real call would cost more than they do, and stop vectorisation."""
+    return cast(Function, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
 class _FirstCompilation(event.Listener):
     announced = False
 

@@ -45,7 +45,13 @@ def read_depth(path: str | Path) -> Array:
             return np.asarray(np.lib.format.open_memmap(path, mode="r"))
         except (ValueError, EOFError, SyntaxError) as error:
             raise InputError(f"{path}: not a readable .npy array ({error})") from error
-    return read_labels(path)
+    with _opened(path) as image:
+        image.verify()
+    # Pillow would stretch a PGM whose stated maximum is not 65535.
+    depth = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED)
+    if depth is None:
+        raise InputError(f"{path}: corrupt image")
+    return np.asarray(depth)
 
 
 def read_labels(path: str | Path) -> Array:

@@ -32,10 +32,10 @@ class Samples(NamedTuple):
     edges: Array  # (2, any) the image directions in which depth jumps away
 
 
-def align_room(lattice: Lattice, ranker: Classifier, up: Array | None = None) -> Alignment:
-    """`lattice` is in the optical frame. A given `up` is taken as it is."""
+def align_room(lattice: Lattice, up: Classifier | Array) -> Alignment:
+    """`lattice` is in the optical frame. `up` is the direction itself, or the classifier that finds it."""
     samples = sample_lattice(lattice)
-    up, confidence = estimate_up(samples, ranker) if up is None else (up, 1.0)
+    up, confidence = estimate_up(samples, up) if isinstance(up, Classifier) else (up, 1.0)
     right, ahead, turns = _heading(up)
     main, second = _wall_angles(samples.normals, right.astype(np.float32), ahead.astype(np.float32))
     turn = (main + np.pi / 4) % (np.pi / 2) - np.pi / 4

@@ -4,6 +4,7 @@ import json
 import math
 import numbers
 import re
+from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -112,11 +113,21 @@ class Camera:
         write_text(path, yaml.safe_dump(document, sort_keys=False, default_flow_style=None))
 
 
+class _PlainLoader(yaml.BaseLoader):
+    """Builds only strings, lists and dicts, and refuses a field given twice, as when two cameras share a file."""
+
+    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+        for name, count in Counter(str(key.value) for key, _ in node.value if key.id == "scalar").items():
+            if count > 1:
+                raise InputError(f"the calibration gives {name} twice")
+        return super().construct_mapping(node, deep)
+
+
 def _first_document(data: bytes) -> dict[str, Any]:
     text = data.decode(json.detect_encoding(data), errors="replace")
     # OpenCV's "%YAML:1.0" is not a valid directive, and Open3D indents its JSON with tabs.
     text = re.sub(r"^%YAML.*", "", text).expandtabs(2)
-    document = next(filter(None, yaml.load_all(text, yaml.BaseLoader)), None)  # builds only strings, lists and dicts
+    document = next(filter(None, yaml.load_all(text, _PlainLoader)), None)
     if not isinstance(document, dict):
         raise InputError("not a camera calibration: it holds no named fields")
     return {key.lower(): value for key, value in document.items()}

@@ -30,6 +30,12 @@ class ShapeChoices(NamedTuple):
     mask: Array  # (regions, shapes, SHAPE, SHAPE), in cells of SHAPE_CELL
     score: Array  # (regions, shapes) square metres of reward
 
+    def check(self, layers: int) -> None:
+        regions, shapes = self.score.shape
+        fitting = [(regions,), (regions, shapes, 2), (regions, shapes, SHAPE, SHAPE), (regions, shapes)]
+        if [array.shape for array in self] != fitting or not set(self.layer.tolist()) <= set(range(layers)):
+            raise ValueError("its shapes do not fit its grids")
+
     def best(self, count: int) -> list[tuple[float, tuple[int, ...]]]:
         """The best ways to choose one shape for each region: the total score, and each choice."""
         found: list[tuple[float, tuple[int, ...]]] = [(0.0, ())]

@@ -48,7 +48,7 @@ class Detector:
         if np.count_nonzero(points.area) < FEWEST_POINTS:
             return Scene.empty(camera, view, unaligned(up), float(up is not None))
 
-        alignment = align_room(points, model.up, up)
+        alignment = align_room(points, model.up if up is None else up)
         visible = see_room(view, fine, coarse, alignment, model.labels)
         layers = find_layers(height_profile(visible.lattice, visible.labels), model.heights)
         overhead = project_overhead(visible, layers)

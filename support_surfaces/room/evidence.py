@@ -10,7 +10,7 @@ from support_surfaces.room import volume
 from support_surfaces.room.labels import FLOOR, WALL, byte
 from support_surfaces.room.overhead import Overhead
 from support_surfaces.room.points import Bounds, bearing
-from support_surfaces.room.sight import LAYER_REACH, Camerawork, Tops, passes_under, project
+from support_surfaces.room.sight import LAYER_REACH, Camerawork, Tops, block_at, passes_under, project
 from support_surfaces.room.volume import FLOOR_LEVEL, VOXEL, count_bits, level_mask, level_of
 
 _ALL = volume.LEVELS
@@ -61,7 +61,7 @@ def gather_evidence(overhead: Overhead, cells: Array) -> Stack:
     by_layer = as_evidence(
         np.array([heights / 2, heights == 0, layers.scores, layers.priors, drop, floor_seen]).T.copy()
     )
-    evidence = _evidence(cells, camerawork, tops, voxels.words, visible.labels, visible.bounds, heights, by_layer)
+    evidence = _evidence(cells, camerawork, tops, voxels.words, visible.bounds, heights, by_layer)
     rise = (heights - heights[:, None]) * (heights > 0)  # the floor lies under everything, and says nothing
     far = np.abs(rise) >= DUPLICATE
     coupling = np.array([(rise > 0) & ~far, (rise < 0) & ~far, (rise > 0) & far, (rise < 0) & far], np.float32)
@@ -74,12 +74,11 @@ def _evidence(
     camerawork: Camerawork,
     tops: Tops,
     words: Array,
-    labels: Array,
     bounds: Bounds,
     heights: Array,
     by_layer: Array,
 ) -> Array:
-    depth, m, eye, facing, shift = camerawork
+    depth, m, eye, facing, labels, shift = camerawork
     top_count, top_height = tops
     low, high, reach = bounds
     masks, steps = np.empty((len(heights), len(BANDS)), np.uint64), np.empty(len(BANDS), np.int64)
@@ -104,8 +103,8 @@ def _evidence(
         else:
             past = depth[v, u] - distance
             above = past * (z - eye[2]) / distance
-            up = facing[min(v >> shift, facing.shape[0] - 1), min(u >> shift, facing.shape[1] - 1)]
-            block = min(v >> shift + 1, labels.shape[0] - 1), min(u >> shift + 1, labels.shape[1] - 1)
+            up = facing[block_at(facing, v, u, shift)]
+            block = block_at(labels, v, u, shift + 1)
             evidence[i, 1], evidence[i, 2] = byte(past / 0.12), byte(past)
             evidence[i, 3], evidence[i, 4], evidence[i, 5] = byte(-past / 0.15), byte(-past / 0.7), byte(-past / 2.5)
             evidence[i, 6], evidence[i, 7] = byte(above / 0.1), byte(above / 0.6)

@@ -1,11 +1,12 @@
 """Finds the heights at which there may be surfaces: the floor's, seen or not, then the raised ones."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from support_surfaces.core.classifier import Classifier, as_evidence, as_table, grid_cells, probabilities
-from support_surfaces.core.files import Array
+from support_surfaces.core.files import Array, finite, nested, part
 from support_surfaces.core.jit import kernel
 from support_surfaces.room.labels import CEILING, FLOOR, OBJECT, WALL
 from support_surfaces.room.points import LEVEL, Lattice
@@ -14,14 +15,16 @@ BIN = 0.02
 BOTTOM, BINS = -4.0, 320  # heights are measured from the camera
 BIN_HEIGHTS = BOTTOM + BIN * (np.arange(BINS) + 0.5)
 LOWEST_RAISED, HIGHEST_RAISED = 6, 120  # bins above the floor
-SUPPRESSED = 5  # bins on either side of a chosen height
+SUPPRESSED = 0.09  # metres on either side of a chosen height
 MAX_LAYERS = 8
+STAIRS_DOWN = 0.03  # the odds of a view in which much does lie below the floor
 NOTHING, FLOOR_HEIGHT, RAISED_HEIGHT = range(3)
 
 UP, UP_BLOCKS, UP_OBJECT, DOWN, UPRIGHT, FLOORS, WALLS, CEILINGS, OBJECTS, EDGES, BLOCKS, UP_MOMENT = range(12)
 # The amount of each kind of evidence in a bin from which it starts to matter.
 _NOTICEABLE = np.array([2e-3, 3e-4, 2e-3, 2e-3, 2e-3, 2e-3, 2e-3, 2e-3, 2e-3, 1e-3, 3e-4], np.float32)
 PROFILE_CHANNELS = len(_NOTICEABLE) + 6
+_SHARE_BELOW, _MAGNIFIED = len(_NOTICEABLE) + 1, 30
 _AGGREGATED = np.array([-4, -2, -1, 0, 1, 2, 4])
 AGGREGATE_CHANNELS = len(_AGGREGATED) * UP_MOMENT + 4
 _CELLS = grid_cells(1, BINS)
@@ -32,6 +35,18 @@ class HeightModel(NamedTuple):
     prior: Array  # (HIGHEST_RAISED + 1,) how common surfaces are at each height above the floor, at most 1
     svm: Array  # weights for `aggregate`, then the intercept
     threshold: float
+
+    def arrays(self) -> dict[str, Any]:
+        return nested("reader", self.reader.arrays()) | {
+            "prior": self.prior,
+            "svm": self.svm,
+            "threshold": self.threshold,
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> "HeightModel":
+        prior, svm = finite(arrays["prior"], HIGHEST_RAISED + 1), finite(arrays["svm"], AGGREGATE_CHANNELS + 1)
+        return cls(Classifier.from_arrays(part("reader", arrays)), prior, svm, finite(arrays["threshold"]).item())
 
 
 class Layers(NamedTuple):
@@ -45,14 +60,19 @@ class Layers(NamedTuple):
 def find_layers(profile: Array, model: HeightModel) -> Layers:
     evidence = profile_evidence(profile)
     belief = read_profile(evidence, model.reader)
-    floor_bin, floor_score = most_likely_floor(belief)
-    floor, floor_area = _refined(profile, floor_bin)
+    floor_bin, floor_score = most_likely_floor(evidence, belief)
+    refined, area = _refined(profile)
     bins, features = aggregate(evidence, belief, floor_bin, model.prior)
-    margins = features @ model.svm[:-1] + model.svm[-1]
-    peaks = np.sort(_peaks(margins, model.threshold))
-    heights = np.array([0] + [_refined(profile, bins[peak])[0] - floor for peak in peaks], float)
-    scores = np.r_[floor_score, np.clip(0.5 + margins[peaks] / 4, 0, 1)]
-    return Layers(floor, floor_area > 0.03, heights, scores, np.r_[1, model.prior[bins[peaks] - floor_bin]])
+    margins, heights = features @ model.svm[:-1] + model.svm[-1], refined[bins] - refined[floor_bin]
+    peaks = strongest_peaks(margins, heights, model.threshold)
+    peaks = peaks[np.argsort(heights[peaks])]
+    return Layers(
+        floor=float(refined[floor_bin]),
+        floor_seen=bool(area[floor_bin] > 0.03),
+        heights=np.concatenate([[0], heights[peaks]]),
+        scores=np.concatenate([[floor_score], (0.5 + margins[peaks] / 4).clip(0, 1)]),
+        priors=np.concatenate([[1], model.prior[bins[peaks] - floor_bin]]),
+    )
 
 
 def height_profile(lattice: Lattice, labels: Array) -> Array:
@@ -63,7 +83,14 @@ def height_profile(lattice: Lattice, labels: Array) -> Array:
 def profile_evidence(profile: Array) -> Array:
     below = np.cumsum(profile[:, BLOCKS]) / max(profile[:, BLOCKS].sum(), 1e-9)
     amounts = np.log1p(profile[:, :UP_MOMENT] / _NOTICEABLE) / 6
-    place = [below, 30 * below, 30 * (1 - below), -BIN_HEIGHTS / 4, 1 + BIN_HEIGHTS / 2, BIN_HEIGHTS / 2]
+    place = [
+        below,
+        _MAGNIFIED * below,
+        _MAGNIFIED * (1 - below),
+        -BIN_HEIGHTS / 4,
+        1 + BIN_HEIGHTS / 2,
+        BIN_HEIGHTS / 2,
+    ]
     return as_evidence(np.concatenate([amounts, np.array(place).T], axis=1))
 
 
@@ -71,10 +98,14 @@ def read_profile(evidence: Array, reader: Classifier) -> Array:
     return probabilities(reader.logits(_CELLS, as_table(evidence)))
 
 
-def most_likely_floor(belief: Array) -> tuple[int, float]:
-    likelihood = np.convolve(belief[:, FLOOR_HEIGHT], [1, 2, 3, 2, 1], "same") * (BIN_HEIGHTS < -0.03) + 1e-12
-    best = int(np.argmax(likelihood))
-    return best, float(likelihood[max(best - 5, 0) : best + 6].sum() / likelihood.sum())
+def most_likely_floor(evidence: Array, belief: Array) -> tuple[int, float]:
+    """The peak of the likeliest stretch of heights, so that a wide guess can outweigh a sharp but weak one."""
+    beneath = np.concatenate([np.zeros(8), evidence[:-8, _SHARE_BELOW] / (255 * _MAGNIFIED)])
+    solid = STAIRS_DOWN + np.exp(beneath / -0.005)  # little is ever seen well below a floor
+    likelihood = np.convolve(belief[:, FLOOR_HEIGHT] * solid, [1, 2, 1], "same") * (BIN_HEIGHTS < -0.03) + 1e-12
+    stretches = np.convolve(likelihood, [0.5, 0.8, 0.9, 1, 1, 1, 1, 1, 0.9, 0.8, 0.5], "same")
+    first = max(int(np.argmax(stretches)) - 3, 0)
+    return first + int(np.argmax(likelihood[first : first + 7])), float(stretches.max() / likelihood.sum())
 
 
 def aggregate(evidence: Array, belief: Array, floor_bin: int, prior: Array) -> tuple[Array, Array]:
@@ -116,9 +147,9 @@ def _profile(height: Array, facing: Array, area: Array, edges: Array, labels: Ar
 
 
 @kernel
-def _peaks(margins: Array, threshold: float) -> Array:
+def strongest_peaks(margins: Array, heights: Array, threshold: float) -> Array:
     """Non-maximum suppression, the strongest first."""
-    peaks, open_bins = np.empty(MAX_LAYERS - 1, np.intp), np.ones(len(margins), np.bool_)
+    peaks, open_bins = np.empty(MAX_LAYERS - 1, np.intp), heights > SUPPRESSED
     for found in range(len(peaks)):
         best, highest = -1, threshold
         for place in range(len(margins)):
@@ -127,18 +158,22 @@ def _peaks(margins: Array, threshold: float) -> Array:
         if best < 0:
             return peaks[:found]
         peaks[found] = best
-        open_bins[max(best - SUPPRESSED, 0) : best + SUPPRESSED + 1] = False
+        for place in range(len(margins)):
+            open_bins[place] &= abs(heights[place] - heights[best]) > SUPPRESSED
     return peaks
 
 
 @kernel
-def _refined(profile: Array, start: int) -> tuple[float, float]:
-    """Shifts a bin's height onto the up-facing points nearby, if there are any. Also gives their area."""
-    height, area = BOTTOM + BIN * (start + 0.5), 0.0
-    for _ in range(3):
-        moment, area = 0.0, 0.0
-        for near in range(max(start - 2, 0), min(start + 3, BINS)):
-            closeness = max(1 - ((BOTTOM + BIN * (near + 0.5) - height) / 0.045) ** 2, 0)
-            moment, area = moment + closeness * profile[near, UP_MOMENT], area + closeness * profile[near, UP]
-        height = (moment + 1e-3 * height) / (area + 1e-3)
-    return height, area
+def _refined(profile: Array) -> tuple[Array, Array]:
+    """Shifts each bin's height onto the up-facing points nearby, if there are any. Also gives their area."""
+    heights, areas = np.empty(BINS), np.empty(BINS)
+    for start in range(BINS):
+        height, area = BIN_HEIGHTS[start], 0.0
+        for _ in range(3):
+            moment, area = 0.0, 0.0
+            for near in range(max(start - 2, 0), min(start + 3, BINS)):
+                closeness = max(1 - ((BIN_HEIGHTS[near] - height) / 0.045) ** 2, 0)
+                moment, area = moment + closeness * profile[near, UP_MOMENT], area + closeness * profile[near, UP]
+            height = (moment + 1e-3 * height) / (area + 1e-3)
+        heights[start], areas[start] = height, area
+    return heights, areas

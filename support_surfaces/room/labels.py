@@ -7,7 +7,7 @@ import numpy as np
 from support_surfaces.core.classifier import Classifier, as_table, grid_cells, probabilities
 from support_surfaces.core.context import Stack
 from support_surfaces.core.files import Array
-from support_surfaces.core.jit import kernel
+from support_surfaces.core.jit import inlined, kernel
 from support_surfaces.room.points import Bounds, Lattice, bearing
 
 LABELS = ("floor", "wall", "ceiling", "object")
@@ -34,10 +34,10 @@ def _upright_cells(rows: int, columns: int, turns: int) -> Array:
     return np.ascontiguousarray(np.rot90(grid_cells(*shape).reshape(*shape, 3), -turns).reshape(-1, 3))
 
 
-@kernel
+@inlined
 def byte(value: float) -> np.uint8:
     """A value from 0 to 1 as evidence."""
-    return np.uint8(min(max(np.float32(value) * np.float32(255), np.float32(0)), np.float32(255)))
+    return np.uint8(min(max(np.int32(np.float32(value) * np.float32(255)), np.int32(0)), np.int32(255)))
 
 
 @kernel

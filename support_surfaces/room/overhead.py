@@ -56,7 +56,7 @@ def project_overhead(visible: Visible, layers: Layers) -> Overhead:
     camera_from_grid[:3, 3] = corner @ alignment.level_from_camera
 
     eye, shift = -corner.astype(np.float32), lattice.stride.bit_length() - 1
-    camerawork = Camerawork(view.depth, view.pixel_from(camera_from_grid), eye, lattice.normals[2], shift)
+    camerawork = Camerawork(view.depth, view.pixel_from(camera_from_grid), eye, lattice.normals[2], labels, shift)
     tops = collect_tops(lattice, corner, layers.heights, shape)
     elevation = np.empty_like(tops.count)
     elevation[:] = layers.heights[:, None, None]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from support_surfaces.core.files import Array
-from support_surfaces.core.jit import kernel
+from support_surfaces.core.jit import inlined, kernel
 from support_surfaces.room.view import WORKING_PIXELS, View
 
 LEVEL = 0.85  # a normal whose upward part is above this faces up
@@ -53,7 +53,7 @@ def _inverse(depth: Array) -> Array:
     return inverse
 
 
-@kernel
+@inlined
 def _jump(inverse: np.float32) -> np.float32:
     """The change between neighbours from which they are taken to lie on different things."""
     return np.float32(0.012) + np.float32(0.035) * inverse
@@ -74,7 +74,7 @@ def _halve(inverse: Array) -> Array:
     return halved
 
 
-@kernel
+@inlined
 def _slope(before: np.float32, here: np.float32, after: np.float32) -> tuple[np.float32, np.int8]:
     """The slope on this point's own surface, and the side on which that surface ends in a jump."""
     rise, onward = here - before, after - here
@@ -122,7 +122,7 @@ def _lattice(inverse: Array, lens: Array, rotation: Array) -> tuple[Array, Array
     return points, normals, area, edges
 
 
-@kernel
+@inlined
 def bearing(x: float, y: float) -> int:
     """One of BEARINGS sectors around the camera. They need not be equal, which spares an arctangent."""
     along = x / (abs(x) + abs(y) + 1e-9)

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from support_surfaces.core.files import Array
-from support_surfaces.core.jit import kernel
+from support_surfaces.core.jit import inlined, kernel
+from support_surfaces.room.labels import WALL
 from support_surfaces.room.points import LEVEL, Lattice
 from support_surfaces.room.volume import VOXEL, depth_noise
 
@@ -13,7 +14,8 @@ OUT_OF_VIEW, THROUGH, MET, ON_TOP, BLOCKED, NO_READING, FAR_BEHIND, MASKED = ran
 LAYER_REACH = 0.09  # a layer stands for the surfaces within this of its height
 UNDERSIDE = 0.06  # a second look this far down tells a surface a little below the layer from empty space
 CLEARLY_PAST = 0.08
-DEEPEST_GUESS = 2.5  # metres behind whatever hides a raised cell
+# How many metres behind what hides it a cell is still worth a guess.
+BEHIND_WALLS, BEHIND_THINGS, FLOOR_BEHIND_THINGS = 0.4, 2.5, 20.0
 
 
 class Tops(NamedTuple):
@@ -30,6 +32,7 @@ class Camerawork(NamedTuple):
     pixel_from_grid: Array
     eye: Array  # the camera's place in the grid
     facing: Array  # the upward part of the lattice's normals
+    labels: Array  # of blocks twice as wide
     shift: int  # from pixels to lattice blocks
 
 
@@ -53,7 +56,7 @@ def _collect(count: Array, total: Array, points: Array, facing: Array, corner: A
                     total[layer, int(y), int(x)] += z
 
 
-@kernel
+@inlined
 def project(m: Array, x: np.float32, y: np.float32, z: np.float32) -> tuple[np.float32, np.float32, np.float32]:
     """The column, row and depth at which a point of the grid lies. Behind the camera, the column is negative."""
     depth = m[2, 0] * x + m[2, 1] * y + m[2, 2] * z + m[2, 3]
@@ -63,17 +66,32 @@ def project(m: Array, x: np.float32, y: np.float32, z: np.float32) -> tuple[np.f
     return u if depth > np.float32(0.02) else np.float32(-1), v, depth
 
 
-@kernel
+@inlined
+def block_at(lattice: Array, row: np.uint32, column: np.uint32, shift: int) -> tuple[np.uint32, np.uint32]:
+    """The block that holds a pixel. An odd last row or column has none, and takes its neighbour's."""
+    down, across = np.int64(row) >> shift, np.int64(column) >> shift
+    return np.uint32(min(down, lattice.shape[0] - 1)), np.uint32(min(across, lattice.shape[1] - 1))
+
+
+@inlined
 def passes_under(depth: Array, m: Array, x: np.float32, y: np.float32, z: np.float32) -> bool:
     u, v, distance = project(m, x, y, z - np.float32(UNDERSIDE))
-    inside = 0 <= u < depth.shape[1] and 0 <= v < depth.shape[0]
-    return inside and depth[np.uint32(v), np.uint32(u)] > distance + depth_noise(distance)
+    inside = (u >= 0) & (u < depth.shape[1]) & (v >= 0) & (v < depth.shape[0])
+    row, column = np.uint32(v if inside else 0), np.uint32(u if inside else 0)
+    return inside & (depth[row, column] > distance + depth_noise(distance))
+
+
+@inlined
+def _deepest_guess(labels: Array, row: np.uint32, column: np.uint32, shift: int, layer: int) -> float:
+    down, across = block_at(labels, row, column, shift)
+    doubt = min(3 * (1 - labels[down, across, WALL]), 1)  # that it is a wall
+    return BEHIND_WALLS + doubt * doubt * ((BEHIND_THINGS if layer else FLOOR_BEHIND_THINGS) - BEHIND_WALLS)
 
 
 @kernel
 def look(camerawork: Camerawork, elevation: Array, top_count: Array, finer: int) -> Array:
     """The sight of each cell, at its own `elevation`, on a grid `finer` times finer than `top_count`."""
-    depth, m, eye, facing, shift = camerawork
+    depth, m, eye, facing, labels, shift = camerawork
     layers, rows, columns = elevation.shape
     sight = np.zeros((layers, rows, columns), np.uint8)
     resolution = np.float32(VOXEL / finer)
@@ -93,7 +111,7 @@ def look(camerawork: Camerawork, elevation: Array, top_count: Array, finer: int)
                 off_plane = abs(past * (eye[2] - z)) / distance
                 if measured <= 0:
                     seen = NO_READING if measured == 0 else MASKED
-                elif past < -DEEPEST_GUESS and layer > 0:
+                elif past < -BEHIND_WALLS and -past > _deepest_guess(labels, v, u, shift + 1, layer):
                     seen = FAR_BEHIND
                 elif (
                     past > noise
@@ -105,7 +123,7 @@ def look(camerawork: Camerawork, elevation: Array, top_count: Array, finer: int)
                 ):
                     seen = THROUGH
                 else:
-                    level = facing[min(v >> shift, facing.shape[0] - 1), min(u >> shift, facing.shape[1] - 1)] > LEVEL
+                    level = facing[block_at(facing, v, u, shift)] > LEVEL
                     flush = off_plane < 0.012 + 0.008 * distance
                     if z >= eye[2]:
                         seen = BLOCKED  # no top is seen from below

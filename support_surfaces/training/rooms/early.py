@@ -1,0 +1,147 @@
+"""Fits the stages before context: up, the visible labels and the heights."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from sklearn.svm import LinearSVC
+
+from support_surfaces.core.classifier import Classifier, grid_cells
+from support_surfaces.core.context import Stack
+from support_surfaces.core.errors import InputError
+from support_surfaces.core.files import Array
+from support_surfaces.core.fitting import IGNORED, Example, Plan, fit_classifier
+from support_surfaces.formats.images import read_labels
+from support_surfaces.room import heights
+from support_surfaces.room.alignment import SAME_DIRECTION, align_room, sample_lattice, up_candidates, up_evidence
+from support_surfaces.room.detector import FEWEST_POINTS
+from support_surfaces.room.heights import HeightModel
+from support_surfaces.room.labels import LABELS, OBJECT, label_evidence
+from support_surfaces.room.overhead import Visible, see_room
+from support_surfaces.room.points import lattice_of, room_bounds
+from support_surfaces.training.rooms.recipe import Recipe
+from support_surfaces.training.rooms.samples import Loaded, Sample
+from support_surfaces.training.rooms.targets import height_targets
+
+NEAR_ENOUGH = np.cos(np.radians(4))
+LAYERS_A_FRAME = 4.4  # raised ones, on average; a spare layer costs only time, and a missing one costs its surfaces
+
+
+class Profile(NamedTuple):
+    example: Example
+    raised_area: Array
+
+
+def shows_something(loaded: Loaded) -> bool:
+    return np.count_nonzero(loaded.optical_lattice.area) >= FEWEST_POINTS
+
+
+def visible_of(loaded: Loaded, up: Classifier, labels: Classifier) -> Visible:
+    """With up as it is estimated, small errors and all, unless the estimate is plain wrong."""
+    alignment = align_room(loaded.optical_lattice, up)
+    if alignment.level_from_camera[2] @ loaded.up < NEAR_ENOUGH:
+        alignment = align_room(loaded.optical_lattice, loaded.up)
+    return see_room(loaded.view, *loaded.blocks, alignment, labels)
+
+
+def first_examples(sample: Sample) -> tuple[Example | None, Example | None]:
+    """For up, and for the visible labels."""
+    loaded = sample.load()
+    if not shows_something(loaded):
+        return None, None
+    samples = sample_lattice(loaded.optical_lattice)
+    candidates = up_candidates(samples)
+    right = (candidates @ loaded.up > SAME_DIRECTION).astype(np.int8)
+    up = Example(Stack(grid_cells(1, len(candidates)), up_evidence(samples, candidates)), right)
+    if not sample.frame.visible_path:
+        return up, None
+
+    alignment = align_room(loaded.optical_lattice, loaded.up)
+    lattice = lattice_of(loaded.blocks[1], loaded.view, alignment.level_from_camera)
+    labels = cv2.resize(
+        read_labels(sample.frame.visible_path), loaded.unaltered.shape[::-1], interpolation=cv2.INTER_NEAREST
+    )
+    labels[loaded.view.depth < 0.9 * loaded.unaltered - 0.1] = OBJECT  # pasted
+    labels = labels[lattice.stride // 2 :: lattice.stride, lattice.stride // 2 :: lattice.stride]
+    labels = labels[: lattice.area.shape[0], : lattice.area.shape[1]].astype(np.int16)
+    labels[(labels >= len(LABELS)) | (lattice.area == 0)] = IGNORED
+    return up, Example(label_evidence(lattice, room_bounds(lattice), alignment.turns), labels.ravel())
+
+
+def fit_up(examples: Sequence[Example], recipe: Recipe) -> Classifier:
+    plan = Plan(1, (64,), recipe.steps(1500), batch=4, rate=0.01, decay=0.2, context=False, seed=recipe.seed)
+    return fit_classifier(bundled(examples, 8), plan)
+
+
+def bundled(examples: Sequence[Example], count: int) -> list[Example]:
+    """Joins examples whose cells are classified alone, as a step of fitting costs more than their few cells do."""
+    bundles = []
+    for start in range(0, len(examples), count):
+        chosen = examples[start : start + count]
+        evidence = np.concatenate([each.stack.evidence for each in chosen])
+        labels = np.concatenate([each.labels for each in chosen])
+        bundles.append(Example(Stack(grid_cells(1, len(labels)), evidence), labels))
+    return bundles
+
+
+def fit_labels(examples: Sequence[Example], recipe: Recipe, start: Classifier | None) -> Classifier:
+    if not examples:
+        raise InputError("no training frame has labels in visible/; add rendered frames, or train --from a model")
+    plan = Plan(len(LABELS), (16, 16, 32, 32, 32), recipe.steps(2000), seed=recipe.seed)
+    return fit_classifier(examples, plan, start)
+
+
+def profile_examples(sample: Sample, up: Classifier, labels: Classifier) -> list[Profile]:
+    """Crops lose sight of floors and tops whose heights are still known."""
+    loaded, random = sample.load(), np.random.default_rng((*sample.seed, 2))
+    versions = (loaded, loaded.cropped(random), loaded.cropped(random), loaded.cropped(random))
+    return [_profile(version, up, labels) for version in versions if shows_something(version)]
+
+
+def _profile(loaded: Loaded, up: Classifier, labels: Classifier) -> Profile:
+    visible = visible_of(loaded, up, labels)
+    evidence = heights.profile_evidence(heights.height_profile(visible.lattice, visible.labels))
+    wanted, area = height_targets(loaded.truth, loaded.view, visible.alignment.level_from_camera[2], loaded.rendered)
+    # Partial truth leaves real surfaces out, so its "nothing here" counts for less.
+    weights = np.where(wanted == heights.NOTHING, 1 if loaded.rendered else 0.3, 1 + 6 * np.sqrt(area))
+    return Profile(Example(Stack(grid_cells(1, heights.BINS), evidence), wanted, weights), area)
+
+
+def fit_heights(profiles: Sequence[Profile], recipe: Recipe, start: Classifier | None) -> HeightModel:
+    plan = Plan(3, (32,) * 7, recipe.steps(4000), batch=8, decay=0.2, mirror=False, seed=recipe.seed)
+    reader = fit_classifier([each.example for each in profiles], plan, start)
+    beliefs = [heights.read_profile(each.example.stack.evidence, reader) for each in profiles]
+    floors = [_floor_bin(each.example, belief) for each, belief in zip(profiles, beliefs, strict=True)]
+
+    prior = np.full(heights.HIGHEST_RAISED + 1, 1e-6)
+    for each, floor in zip(profiles, floors, strict=True):
+        above = each.raised_area[floor : floor + len(prior)]
+        prior[: len(above)] += above
+    prior = np.sqrt(prior / prior.max()).astype(np.float32)
+
+    by_frame, labels, weights = [], [], []
+    for (example, _), belief, floor in zip(profiles[:3000], beliefs, floors, strict=False):
+        assert example.weights is not None
+        bins, features = heights.aggregate(example.stack.evidence, belief, floor, prior)
+        by_frame.append(features)
+        labels.append(example.labels[bins] == heights.RAISED_HEIGHT)
+        weights.append(example.weights[bins] * (example.labels[bins] != IGNORED))
+    if not np.concatenate(labels).any():
+        raise InputError("the truth of the training frames holds no raised surface")
+    svm = LinearSVC(C=0.1, dual=False, tol=1e-3)
+    svm.fit(np.concatenate(by_frame), np.concatenate(labels), sample_weight=np.concatenate(weights))
+    coefficients = np.r_[svm.coef_[0], svm.intercept_].astype(np.float32)
+
+    margins = [features @ coefficients[:-1] + coefficients[-1] for features in by_frame]
+    rises = np.arange(heights.LOWEST_RAISED, heights.HIGHEST_RAISED + 1) * heights.BIN
+    peaks = np.sort(
+        np.concatenate([each[heights.strongest_peaks(each, rises[: len(each)], -np.inf)] for each in margins])
+    )[::-1]
+    threshold = peaks[min(round(LAYERS_A_FRAME * len(margins)), len(peaks) - 1)]
+    return HeightModel(reader, prior, coefficients, float(threshold))
+
+
+def _floor_bin(example: Example, belief: Array) -> int:
+    known = np.flatnonzero(example.labels == heights.FLOOR_HEIGHT)
+    return int(known.mean()) if len(known) else heights.most_likely_floor(example.stack.evidence, belief)[0]
