@@ -41,3 +41,25 @@
     min_area: 0.02
     # Colour is registered to depth, so overlays may be drawn on it instead of on the depth image.
     color_registered: false
+    # Steady the surfaces over time, and keep their ids.
+    track: false
+    # Fuse every frame into a map in the fixed frame, even while nothing listens.
+    mapping: false
+    # The .npz file of ~/save_map and ~/load_map.
+    map_file: ""
+    # Length of the box that ~/places is for. (0.005 to 3 m)
+    place_x: 0.1
+    # Its width. (0.005 to 3 m)
+    place_y: 0.1
+    # Its height. (0.005 to 3 m)
+    place_z: 0.2
+    # An Image that is not zero on the robot's own pixels. Unstamped, it holds for good.
+    mask_topic: ""
+    # The robot's body, as 'FRAME X Y Z [CX CY CZ]; ...': boxes' sizes and centres.
+    mask_boxes: ""
+    # Anything lower than this is in the way. (0.05 to 2.9 m)
+    robot_height: 1.2
+    # The robot drives over anything lower than this. (0.03 to 0.5 m)
+    step_height: 0.05
+    # Hazards are reported this far round the robot. (0.5 to 20 m)
+    hazard_range: 4.0

@@ -42,7 +42,13 @@ def raw(image, encoding, padding=0, big_endian=False):
     rows = image.astype(image.dtype.newbyteorder(">" if big_endian else "<")).reshape(len(image), -1).view(np.uint8)
     rows = np.pad(rows, ((0, 0), (0, padding)), constant_values=255)
     size = {"height": image.shape[0], "width": image.shape[1], "step": rows.shape[1]}
-    return IMAGE, {"header": HEADER, **size, "encoding": encoding, "is_bigendian": int(big_endian), "data": rows.ravel()}
+    return IMAGE, {
+        "header": HEADER,
+        **size,
+        "encoding": encoding,
+        "is_bigendian": int(big_endian),
+        "data": rows.ravel(),
+    }
 
 
 def compressed(description, data):
@@ -76,9 +82,17 @@ def cloud(depth, camera, body=False, padding=0, big_endian=False):
     points = np.dstack([(u - camera.cx) / camera.fx * z, (v - camera.cy) / camera.fy * z, z])
     points = points @ BODY_FROM_OPTICAL[:3, :3].T if body else points
     _, image = raw(np.dstack([points, z]).astype(np.float32), "", padding, big_endian)
-    fields = [{"name": name, "offset": 4 * i, "datatype": 7, "count": 1} for i, name in enumerate(["x", "y", "z", "rgb"])]
+    fields = [
+        {"name": name, "offset": 4 * i, "datatype": 7, "count": 1} for i, name in enumerate(["x", "y", "z", "rgb"])
+    ]
     layout = {"fields": fields, "point_step": 16, "row_step": image["step"], "is_bigendian": big_endian}
-    return CLOUD, {"header": HEADER, "height": image["height"], "width": image["width"], **layout, "data": image["data"]}
+    return CLOUD, {
+        "header": HEADER,
+        "height": image["height"],
+        "width": image["width"],
+        **layout,
+        "data": image["data"],
+    }
 
 
 def depth_forms(depth, camera):

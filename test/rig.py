@@ -166,7 +166,9 @@ class Rig:
         step = ros_type("lifecycle_msgs/msg/Transition")(label=label)
         return self.call("change_state", "lifecycle_msgs/srv/ChangeState", transition=step).success
 
-    def shoot(self, form=None, camera=None, info=None, qos=RELIABLE, frame_id=OPTICAL, stamp=None, topic="/depth/image"):
+    def shoot(
+        self, form=None, camera=None, info=None, qos=RELIABLE, frame_id=OPTICAL, stamp=None, topic="/depth/image"
+    ):
         """Publishes one depth image and its CameraInfo, and returns their stamp."""
         self.stamp += SECOND // 20
         header = header_fields(self.stamp if stamp is None else stamp, frame_id)
@@ -181,7 +183,9 @@ class Rig:
         stamps = []
 
         def common():
-            by_stamp = [{stamp_of(one.markers[0] if hasattr(one, "markers") else one): one for one in list(h)} for h in heard]
+            by_stamp = [
+                {stamp_of(one.markers[0] if hasattr(one, "markers") else one): one for one in list(h)} for h in heard
+            ]
             # The first image may have overtaken its CameraInfo.
             return next(([h[at] for h in by_stamp] for at in stamps[1:] if all(at in h for h in by_stamp)), None)
 

@@ -26,6 +26,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     from support_surfaces.formats.bags.writer import writing_bag
     from support_surfaces.formats.datasets import read_shots
+    from support_surfaces.formats.messages.geometry import SECOND
     from support_surfaces.formats.messages.kinect import kinect_messages, mount_fields
     from support_surfaces.formats.messages.topics import TF
     from support_surfaces.room.camera import Camera
@@ -34,15 +35,18 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError(f"--frames must be at least 1, not {arguments.frames}")
     camera = Camera.from_yaml(arguments.camera) if arguments.camera else None
     shots = islice(read_shots(arguments.source, camera, arguments.rate), arguments.frames)
-    count = 0
+    count, last, held = 0, 0, SECOND
     with writing_bag(arguments.out) as bag:
         for count, shot in enumerate(tqdm(shots, unit="frame", disable=None, leave=False), 1):
             if count == 1:
                 bag.write("/tf_static", TF, shot.stamp, mount_fields(shot.stamp), latched=True)
+            last, held = shot.stamp, shot.stamp - last if last else held
             with blame(f"{arguments.source}, frame {count}"):
                 for topic, kind, fields in kinect_messages(shot):
                     bag.write(f"/{topic}", kind, shot.stamp, fields)
         if not count:
             raise InputError(f"{arguments.source}: no frames")
+        # A bag ends with its last message, so this one gives the last frame its time too.
+        bag.write("/tf_static", TF, last + held, mount_fields(last + held), latched=True)
     print(f"{count} frames in {arguments.out}")
     return 0

@@ -14,6 +14,7 @@ from support_surfaces.formats.images import read_color, read_depth
 from support_surfaces.formats.messages.geometry import SECOND, rigid
 from support_surfaces.formats.messages.kinect import Shot
 from support_surfaces.room.camera import Camera
+from support_surfaces.room.poses import checked_pose
 
 # The colour camera of NYUv2's toolbox, to which its depth is registered.
 NYU_CAMERA = Camera(518.857901, 519.469611, 325.582449, 253.736166, 640, 480)
@@ -42,15 +43,9 @@ def _folder(folder: Path, camera: Camera | None, rate: float | None) -> Iterator
     rate = rate or (_VIDEO_RATE if any(frame.pose_path for frame in frames) else 1.0)
     for index, frame in enumerate(frames):
         pose = frame.pose()
-        if pose is not None and not _is_rigid(pose):
-            raise InputError(f"{frame.pose_path}: the pose is not a rotation and a translation")
+        with blame(frame.pose_path):
+            pose = None if pose is None else checked_pose(pose)
         yield Shot(_START + round(index * SECOND / rate), frame.depth(), frame.camera, frame.color(), pose)
-
-
-def _is_rigid(pose: Array) -> bool:
-    rotation = pose[:3, :3]
-    orthonormal = np.isfinite(pose).all() and np.allclose(rotation @ rotation.T, np.eye(3), atol=0.01)
-    return bool(orthonormal and np.linalg.det(rotation) > 0)
 
 
 def _nyu(path: Path, camera: Camera, rate: float) -> Iterator[Shot]:

@@ -37,14 +37,13 @@ def sample_frame() -> Frame:
 class CameraNode(LifecycleNode):
     """The executor's thread only takes messages in. One worker thread computes and publishes, holding `lock`.
 
-    A subclass gives `prepare`, `follow` and `answer`.
+    A subclass gives `table`, `prepare`, `follow` and `answer`.
     """
 
     def __init__(
         self,
         name: str,
         groups: Sequence[type],
-        table: Mapping[str, Output[Any]],
         kinds: Sequence[str],
         find: Callable[[Topics], list[str]],
     ) -> None:
@@ -55,7 +54,7 @@ class CameraNode(LifecycleNode):
         self.images = Input(self, kinds, self._receive, find)
         self.outputs: Outputs | None = None
         self.active = False
-        self._table, self._find = table, find
+        self._find = find
         self._mailbox = Mailbox(self.is_ready)
         self._closing = threading.Event()
         self._last_stamp, self._last_answer = 0, time.monotonic()
@@ -63,6 +62,10 @@ class CameraNode(LifecycleNode):
         self._worker.start()
         # A steady clock, so that a missing /clock cannot silence the report that something is missing.
         self.create_timer(_TICK, self._tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+    def table(self) -> Mapping[str, Output[Any]]:
+        """The topics to publish, under the node's name."""
+        raise NotImplementedError
 
     def prepare(self, values: Values, changed: set[str]) -> None:
         """Loads and warms what these parameters ask for, or raises InputError and changes nothing."""
@@ -72,7 +75,7 @@ class CameraNode(LifecycleNode):
         """Keeps `images` and every other input subscribed, or lets go of them."""
         raise NotImplementedError
 
-    def answer(self, message: Any, stamp: int, outputs: Outputs) -> None:
+    def answer(self, arrival: Arrival, stamp: int, outputs: Outputs) -> None:
         """Works on one image and publishes."""
         raise NotImplementedError
 
@@ -94,7 +97,7 @@ class CameraNode(LifecycleNode):
         try:
             with self.lock:
                 self.prepare(self.values, set(self.values.flat))
-                self.outputs = Outputs(self, self._table)
+                self.outputs = Outputs(self, self.table())
         except Exception as error:  # rclpy would swallow it without a word
             self._fail(error)
             return TransitionCallbackReturn.FAILURE
@@ -187,7 +190,7 @@ class CameraNode(LifecycleNode):
                 stamp = stamp_of(arrival.message)
                 if stamp <= 0:
                     stamp = max(self._now() - round((time.monotonic() - arrival.time) * SECOND), 0)
-                self.answer(arrival.message, stamp, self.outputs)
+                self.answer(arrival, stamp, self.outputs)
                 self._last_answer = time.monotonic()
                 self.health.answer(self._last_answer - arrival.time, (self._now() - stamp) / SECOND)
 

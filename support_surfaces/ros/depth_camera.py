@@ -8,11 +8,13 @@ from typing import Any
 from support_surfaces.core.errors import InputError, blame
 from support_surfaces.formats.messages import topics
 from support_surfaces.formats.messages.frames import DepthFrame, decode_frame, frame_name, nearest
-from support_surfaces.formats.messages.geometry import stamp_of
+from support_surfaces.formats.messages.geometry import SECOND, stamp_of
 from support_surfaces.formats.messages.images import decode_color
 from support_surfaces.room.camera import Camera
 from support_surfaces.ros.inputs import Input
 from support_surfaces.ros.settings import DepthSettings, NodeSettings
+
+_SAME_TIME = SECOND // 60
 
 
 def read_calibration(settings: DepthSettings) -> Camera | None:
@@ -22,14 +24,23 @@ def read_calibration(settings: DepthSettings) -> Camera | None:
 class Companions:
     """The last few images of a topic that goes with depth."""
 
-    def __init__(self, node: Any, find: Callable[[topics.Topics], list[str]] = lambda _: []) -> None:
+    def __init__(
+        self, node: Any, find: Callable[[topics.Topics], list[str]] = lambda _: [], latched: bool = False
+    ) -> None:
         self._images: deque[tuple[int, Any]] = deque(maxlen=16)
-        self.input = Input(node, topics.IMAGE_TYPES, lambda one: self._images.append((stamp_of(one), one)), find)
+        self.input = Input(
+            node, topics.IMAGE_TYPES, lambda one: self._images.append((stamp_of(one), one)), find, latched
+        )
 
     def follow(self, name: str, reliability: str) -> None:
         self.input.follow(name, reliability)
         if not name:
             self._images.clear()
+
+    def has_reached(self, stamp: int) -> bool:
+        """Whether there is no point in waiting for a closer image."""
+        images = self._images.copy()
+        return bool(images) and not 0 < images[-1][0] < stamp - _SAME_TIME
 
     def at(self, stamp: int) -> Any:
         """Where either side has no stamps, the newest image."""

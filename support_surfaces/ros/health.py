@@ -42,6 +42,12 @@ class Health:
         elif now - last >= _REMEMBERED_FOR:
             self._node.get_logger().warning(problem)
 
+    @property
+    def latest(self) -> str:
+        with self._lock:
+            last, _, problem = next(reversed(self._problems.values()), (0.0, False, ""))
+        return problem if time.monotonic() - last < _SHOWN_FOR else "is the camera running?"
+
     def answer(self, since_arrival: float, since_stamp: float) -> None:
         with self._lock:
             self.answered += 1

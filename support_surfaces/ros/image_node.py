@@ -13,11 +13,13 @@ from support_surfaces.formats.messages.frames import frame_name
 from support_surfaces.formats.messages.geometry import header_fields, stamp_of
 from support_surfaces.formats.messages.images import decode_color
 from support_surfaces.formats.messages.labels import DETECTIONS, Labeled, boxes_of, label_outputs
+from support_surfaces.formats.messages.outputs import Output
 from support_surfaces.image.labeler import Labeler
 from support_surfaces.image.settings import LabelSettings
 from support_surfaces.room.camera import Camera
 from support_surfaces.ros.camera_node import CameraNode, sample_frame
 from support_surfaces.ros.inputs import Input
+from support_surfaces.ros.mailbox import Arrival
 from support_surfaces.ros.outputs import Outputs
 from support_surfaces.ros.parameters import Values
 from support_surfaces.ros.settings import GROUPS, NodeSettings, PhotoSettings
@@ -28,13 +30,15 @@ _FOCAL_LENGTH = 0.866  # in image widths, where there is no CameraInfo: 60 degre
 
 class ImageNode(CameraNode):
     def __init__(self) -> None:
-        outputs = label_outputs(overlay, palette)
-        super().__init__("support_labels", GROUPS["image_node"], outputs, topics.IMAGE_TYPES, topics.color_topics)
+        super().__init__("support_labels", GROUPS["image_node"], topics.IMAGE_TYPES, topics.color_topics)
         self._labeler: Labeler | None = None
         self._infos: deque[Any] = deque([None], maxlen=1)
         self._detections: deque[Any] = deque(maxlen=64)
         self._info_input = Input(self, [topics.INFO], self._infos.append, latched=True)
         self._boxes_input = Input(self, [DETECTIONS], self._detections.append, depth=5)
+
+    def table(self) -> dict[str, Output[Labeled]]:
+        return label_outputs(overlay, palette)
 
     def prepare(self, values: Values, changed: set[str]) -> None:
         if values[PhotoSettings].boxes_topic and not optional_type(DETECTIONS):
@@ -61,8 +65,9 @@ class ImageNode(CameraNode):
     def patience(self) -> float:
         return self.values[PhotoSettings].boxes_wait
 
-    def answer(self, message: Any, stamp: int, outputs: Outputs) -> None:
+    def answer(self, arrival: Arrival, stamp: int, outputs: Outputs) -> None:
         assert self._labeler
+        message = arrival.message
         with blame(self.images.topic):
             rgb = decode_color(message)
         boxes = None

@@ -56,12 +56,12 @@ class Input:
         self.topic = topic and self._node.resolve_topic_name(topic)
         self._offers = self._node.get_publishers_info_by_topic(self.topic) if topic else []
         plan = self._planned(topic, reliability) if topic else None
-        if plan == self._plan:
-            return
-        if self._subscription:
+        if plan != self._plan and self._subscription:
             self._node.destroy_subscription(self._subscription)
-        self._subscription, self._plan = None, plan
-        if plan:
+            self._subscription = None
+        # The executor frees a subscription a turn later, and until then DDS refuses its topic another type.
+        retyped, self._plan = bool(plan and self._plan and plan[1] != self._plan[1]), plan
+        if plan and not (self._subscription or retyped):
             _, kind, reliable, latched = plan
             qos = QoSProfile(
                 depth=self._depth,

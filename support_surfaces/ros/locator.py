@@ -63,7 +63,10 @@ class Locator:
 
     def is_ready(self, frame_id: str, stamp: int) -> bool:
         fixed = self._settings.fixed_frame.lstrip("/")
-        return not fixed or fixed == frame_id or bool(self._buffer.can_transform_core(fixed, frame_id, _time(stamp))[0])
+        return not fixed or self.can_transform(fixed, frame_id, stamp)
+
+    def can_transform(self, target: str, source: str, stamp: int) -> bool:
+        return target == source or bool(self._buffer.can_transform_core(target, source, _time(stamp))[0])
 
     def lookup(self, target: str, source: str, stamp: int) -> Array:
         """Target from source. A stamp of zero means the latest."""

@@ -1,5 +1,6 @@
 """Publishers that cost nothing while nobody listens, and leave nothing stale behind."""
 
+import time
 from collections.abc import Mapping
 from typing import Any
 
@@ -18,6 +19,7 @@ class Outputs:
             for name, output in table.items()
         }
         self._showing: dict[str, str] = {}  # the frame of each topic whose last message said something
+        self._due = dict.fromkeys(table, 0.0)
 
     def heard(self) -> list[str]:
         return [name for name, publisher in self._publishers.items() if publisher.get_subscription_count()]
@@ -25,6 +27,9 @@ class Outputs:
     def publish(self, answer: Any, header: Fields) -> None:
         heard = self.heard()
         for name in heard:
+            if (now := time.monotonic()) < self._due[name]:
+                continue
+            self._due[name] = now + self._table[name].period
             if (fields := self._table[name].fields(answer)) is not None:
                 self._publishers[name].publish(build(self._table[name].kind, fields))
                 self._showing[name] = header["frame_id"]

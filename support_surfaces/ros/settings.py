@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from support_surfaces.core.settings import Checked, setting
 from support_surfaces.image.settings import LabelSettings
+from support_surfaces.robot.settings import NavigationSettings
 from support_surfaces.room.settings import Settings
 
 
@@ -40,12 +41,24 @@ class DepthSettings(Checked):
 
 
 @dataclass(frozen=True)
+class RobotSettings(Checked):
+    track: bool = setting(False, "Steady the surfaces over time, and keep their ids.")
+    mapping: bool = setting(False, "Fuse every frame into a map in the fixed frame, even while nothing listens.")
+    map_file: str = setting("", "The .npz file of ~/save_map and ~/load_map.")
+    place_x: float = setting(0.1, "Length of the box that ~/places is for.", unit="m", low=0.005, high=3.0)
+    place_y: float = setting(0.1, "Its width.", unit="m", low=0.005, high=3.0)
+    place_z: float = setting(0.2, "Its height.", unit="m", low=0.005, high=3.0)
+    mask_topic: str = setting("", "An Image that is not zero on the robot's own pixels. Unstamped, it holds for good.")
+    mask_boxes: str = setting("", "The robot's body, as 'FRAME X Y Z [CX CY CZ]; ...': boxes' sizes and centres.")
+
+
+@dataclass(frozen=True)
 class PhotoSettings(Checked):
     boxes_topic: str = setting("", "A vision_msgs/Detection2DArray topic, whose boxes replace the detector's.")
     boxes_wait: float = setting(0.5, "How long an image waits for its boxes.", unit="s", low=0.0, high=2.0)
 
 
 GROUPS: dict[str, tuple[type, ...]] = {
-    "surface_node": (NodeSettings, DepthSettings, Settings),
+    "surface_node": (NodeSettings, DepthSettings, Settings, RobotSettings, NavigationSettings),
     "image_node": (NodeSettings, PhotoSettings, LabelSettings),
 }

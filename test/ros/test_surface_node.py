@@ -8,10 +8,11 @@ from recordings import OPTICAL, camera_rows, room, write_bag
 from rig import LATCHED, Process, cells, facts, matrix, wait
 
 from support_surfaces import Detector
-from support_surfaces.formats.messages.geometry import SECOND, header_fields, moved, rigid, stamp_of
+from support_surfaces.formats.messages.geometry import SECOND, header_fields, rigid, stamp_of
 from support_surfaces.formats.messages.images import decode_color, image_fields
 from support_surfaces.formats.messages.outputs import MARKERS
 from support_surfaces.formats.messages.topics import CLOUD, IMAGE
+from support_surfaces.room.poses import moved
 from support_surfaces.room.scene import State
 
 DEPTH, CAMERA, COLOR = room()

@@ -8,6 +8,8 @@ import pytest
 from recordings import OPTICAL, START, depth_forms, raw, room
 from rig import BEST_EFFORT, LATCHED, RELIABLE, Process, cells, facts, matrix, says, wait
 
+from support_surfaces import Detector
+from support_surfaces.formats.folder import list_frames
 from support_surfaces.formats.messages.camera_info import info_fields
 from support_surfaces.formats.messages.geometry import SECOND, header_fields, stamp_of, xyz_fields
 from support_surfaces.formats.messages.images import image_fields
@@ -21,10 +23,12 @@ def test_every_encoding_gives_the_same_grid(rig):
     raised = rig.listen("raised")
     expected = cells(rig.answers(raised)).astype(int)
     assert expected.max() > 50
+    kind = IMAGE
     for name, form in depth_forms(DEPTH, CAMERA).items():
-        if "cloud" in name or "compressed" in name:  # a topic's type changes only with its publisher
+        if form[0] != kind:  # a topic's type changes only with its publisher
             rig.unplug()
-        found = cells(rig.answers(raised, form=form))
+            wait(lambda: not rig.node.count_publishers("/depth/image"))
+        kind, found = form[0], cells(rig.answers(raised, form=form))
         exact = "32FC1" not in name and "cloud" not in name  # floats round differently from millimetres
         assert found.shape == expected.shape and (np.abs(found - expected) > 10 * (not exact)).mean() <= 0.005 * (
             not exact
@@ -124,11 +128,12 @@ def test_silence_clears_the_output_and_lists_the_depth_topics_that_exist(rig):
     wait(lambda: says(reports, "nothing publishes /depth/image"))
 
 
-def test_a_view_with_no_floor_says_so(rig):
-    floor, reports = rig.listen("floor_state"), rig.diagnostics()
-    wall = rig.answers(floor, form=raw(np.full_like(DEPTH, 1500), "16UC1"))
-    wait(lambda: says(reports, "guess"))
-    assert 100 not in wall.data
+def test_a_view_with_no_floor_is_answered_and_called_a_guess(rig):
+    tops = (np.where(np.arange(len(DEPTH))[:, None] < rows, DEPTH, 0).astype(np.uint16) for rows in (120, 90, 60, 40))
+    top = next(depth for depth in tops if not Detector().detect(depth, CAMERA).floor_seen)
+    raised, reports = rig.listen("raised"), rig.diagnostics()
+    assert len(rig.answers(raised, form=raw(top, "16UC1")).data) > 1
+    wait(lambda: says(reports, "is a guess"))
 
 
 def test_an_imu_gives_up(rig):
@@ -167,7 +172,5 @@ def test_the_doctor_finds_the_camera_names_each_fault_and_saves_a_frame(rig, tmp
     assert status == 1 and "s behind this clock" in log and "set depth_scale" in log and "FAIL topics" not in log
     status, log = examine("--save", tmp_path / "frame", late=0, form=None)
     assert status == 0 and "FAIL" not in log
-    from support_surfaces.formats.folder import list_frames
-
     (frame,) = list_frames(tmp_path / "frame")
     assert frame.camera == CAMERA and np.array_equal(frame.depth(), DEPTH)

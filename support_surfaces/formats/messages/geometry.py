@@ -39,10 +39,6 @@ def numbers_of(transform: Any) -> tuple[tuple[float, ...], tuple[float, ...]]:
     return (t.x, t.y, t.z), (q.x, q.y, q.z, q.w)
 
 
-def moved(a_from_b: Array, points: Array) -> Array:
-    return points @ a_from_b[:3, :3].T + a_from_b[:3, 3]
-
-
 def time_fields(stamp: int) -> Fields:
     return {"sec": stamp // SECOND, "nanosec": stamp % SECOND}
 

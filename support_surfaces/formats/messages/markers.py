@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from shapely.geometry import Polygon
 
 from support_surfaces.core.files import Array
 from support_surfaces.formats.colors import pale, surface_colors
 from support_surfaces.formats.messages.geometry import Fields, pose_fields, xyz_fields
 from support_surfaces.room.scene import Scene, State
-from support_surfaces.room.surfaces import Surface
 
 CUBE, LINE_STRIP, LINE_LIST, TEXT, TRIANGLES = 1, 4, 5, 9, 11
 WHITE = (1.0, 1.0, 1.0, 1.0)
@@ -42,7 +42,15 @@ def surface_markers(scene: Scene, frame_from_grid: Array) -> list[Fields]:
                 corners = points_at(_triangles(rows[part], columns[part]) * scene.resolution, height)
                 markers.append(marker(space, index, TRIANGLES, pose, (1, 1, 1), rgba(shade, 0.85), points=corners))
         markers.append(
-            marker("outline", index, LINE_LIST, pose, (0.012, 0, 0), WHITE, points=points_at(_edges(surface), height))
+            marker(
+                "outline",
+                index,
+                LINE_LIST,
+                pose,
+                (0.012, 0, 0),
+                WHITE,
+                points=points_at(edges(surface.outline), height),
+            )
         )
         if not floor:
             place = frame_from_grid.copy()
@@ -52,8 +60,8 @@ def surface_markers(scene: Scene, frame_from_grid: Array) -> list[Fields]:
     return markers
 
 
-def _edges(surface: Surface) -> Array:
-    rings = [np.array(ring.coords) for ring in (surface.outline.exterior, *surface.outline.interiors)]
+def edges(outline: Polygon) -> Array:
+    rings = [np.array(ring.coords) for ring in (outline.exterior, *outline.interiors)]
     return np.concatenate([np.hstack([ring[:-1], ring[1:]]) for ring in rings])
 
 

@@ -23,6 +23,7 @@ class Output(Generic[Answer]):
 
     kind: str
     fields: Callable[[Answer], Fields | None]
+    period: float = 0.0  # the least seconds between its messages
 
 
 def grid_fields(header: Fields, cells: Array, resolution: float, frame_from_grid: Array) -> Fields:

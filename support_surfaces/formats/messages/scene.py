@@ -10,7 +10,7 @@ import numpy as np
 from support_surfaces.core.files import Array
 from support_surfaces.formats.messages.clouds import cloud_fields
 from support_surfaces.formats.messages.frames import DepthFrame
-from support_surfaces.formats.messages.geometry import Fields, header_fields, moved, tf_fields
+from support_surfaces.formats.messages.geometry import Fields, header_fields, tf_fields
 from support_surfaces.formats.messages.images import image_fields
 from support_surfaces.formats.messages.markers import surface_markers
 from support_surfaces.formats.messages.outputs import (
@@ -23,6 +23,7 @@ from support_surfaces.formats.messages.outputs import (
     marker_array,
 )
 from support_surfaces.formats.messages.topics import CLOUD, IMAGE
+from support_surfaces.room.poses import moved
 from support_surfaces.room.scene import Scene, State
 
 LAYER_TOPICS = 8
