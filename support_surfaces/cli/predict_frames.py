@@ -112,7 +112,7 @@ class Prediction:
             from support_surfaces.draw.viewer import show
 
             show(scene, color)
-        return frame.name, scene_table(scene)
+        return frame.name, scene_table(scene) + self.answers.summary(scene)
 
     def write(self, scene: Scene, color: Array | None, paths: dict[str, Path], digest: str = "") -> None:
         """The JSON goes first out and last in, so that it vouches for the other files."""

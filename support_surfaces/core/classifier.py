@@ -9,7 +9,8 @@ import numpy as np
 
 from support_surfaces.core.files import Array
 from support_surfaces.core.jit import kernel
-from support_surfaces.core.lanes import LANES, add_scaled, load, store_at_least
+from support_surfaces.core.lanes import LANES, add, add_scaled, load, store_at_least
+from support_surfaces.core.scratch import aligned, scratch
 from support_surfaces.core.template import QUARTERS, RING, Level, build_template
 
 NO_FLOOR = np.float32(-np.inf)
@@ -72,18 +73,21 @@ class Classifier:
     def levels(self) -> int:
         return (len(self.weights) - 1) // 2
 
-    def logits(self, cells: Array, table: Array) -> Array:
-        """(cells, classes), from a table made by `as_table`."""
-        return self.trace(build_template(cells, self.levels), table)[-1].result[1:, : self.classes]
+    def logits(self, cells: Array, evidence: Array) -> Array:
+        """(cells, classes), from evidence that is (cells, channels) uint8, in which 255 means 1."""
+        return self.trace(build_template(cells, self.levels), evidence)[-1].result[1:, : self.classes].copy()
 
-    def trace(self, template: list[Level], table: Array) -> list[Step]:
-        if table.shape != (len(template[0].ring), self.channels):
-            raise ValueError(f"a table of shape {table.shape} does not fit a classifier of {self.channels} channels")
+    def trace(self, template: list[Level], evidence: Array) -> list[Step]:
+        """The steps' arrays hold until this thread's next trace."""
+        if evidence.shape != (len(template[0].ring) - 1, self.channels):
+            raise ValueError(f"evidence of shape {evidence.shape} does not fit {self.channels} channels")
+        table = _widen(evidence.reshape(-1), scratch("evidence", len(evidence) + 1, self.channels))
         steps: list[Step] = []
 
         def apply(source: Array, taps: Array, rectify: bool = not self.linear) -> Array:
             least = np.float32(0) if rectify else NO_FLOOR
-            result = weighted_sums(source, taps, self.weights[len(steps)], self.biases[len(steps)], least)
+            weights, biases = self.weights[len(steps)], self.biases[len(steps)]
+            result = weighted_sums(source, taps, weights, biases, least, scratch(len(steps), len(taps), len(biases)))
             steps.append(Step(source, taps, result))
             return result
 
@@ -93,7 +97,8 @@ class Classifier:
             pooled.append(apply(pooled[-1], level.children))
         merged = pooled.pop()
         for coarse, fine in zip(template[:0:-1], template[-2::-1], strict=True):
-            merged = _add_parents(pooled.pop(), apply(merged, coarse.ring), fine.parent)
+            inherited, blocks = apply(merged, coarse.ring), pooled.pop()
+            merged = _add_parents(blocks, inherited, fine.parent, scratch(("merged", len(pooled)), *blocks.shape))
         near = template[0].ring if len(self.weights[-2]) == RING else own
         apply(apply(merged, near), own, rectify=False)
         return steps
@@ -109,10 +114,7 @@ class Classifier:
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array]) -> "Classifier":
         steps = range(sum(name.startswith("weights") for name in arrays))
-        weights, biases = (
-            [np.ascontiguousarray(arrays[f"{name}{step}"], np.float32) for step in steps]
-            for name in ("weights", "biases")
-        )
+        weights, biases = ([_aligned_copy(arrays[f"{name}{step}"]) for step in steps] for name in ("weights", "biases"))
         loaded = cls(weights, biases, int(arrays["classes"]), bool(arrays["linear"]))
         loaded._check()
         return loaded
@@ -132,12 +134,11 @@ class Classifier:
             raise ValueError("a classifier's weights are not finite")
 
 
-def as_table(evidence: Array) -> Array:
-    """Evidence is (cells, channels) uint8, in which 255 means 1."""
-    table = np.empty((len(evidence) + 1, evidence.shape[1]), np.float32)
-    table[0] = 0
-    np.multiply(evidence, np.float32(1 / 255), out=table[1:])
-    return table
+def _aligned_copy(array: Array) -> Array:
+    copy = aligned(array.size).reshape(array.shape)
+    with np.errstate(over="ignore"):
+        np.copyto(copy, array)
+    return copy
 
 
 def as_evidence(values: Array) -> Array:
@@ -160,10 +161,9 @@ def grid_cells(rows: int, columns: int) -> Array:
 
 
 @kernel
-def weighted_sums(table: Array, taps: Array, weights: Array, biases: Array, least: np.float32) -> Array:
+def weighted_sums(table: Array, taps: Array, weights: Array, biases: Array, least: np.float32, result: Array) -> Array:
     """`maximum(biases + sum(table[taps[:, t]] @ weights[t]), least)`, for six rows at a time. Row 0 stays zero."""
     count, inputs, outputs = len(taps), weights.shape[1], weights.shape[2]
-    result = np.empty((count, outputs), np.float32)
     result[0] = 0
     last = count - 1
     for a in range(1, count, 6):
@@ -191,10 +191,19 @@ def weighted_sums(table: Array, taps: Array, weights: Array, biases: Array, leas
 
 
 @kernel
-def _add_parents(fine: Array, coarse: Array, parent: Array) -> Array:
-    merged = np.empty_like(fine)
+def _widen(evidence: Array, table: Array) -> Array:
+    table[0] = 0
+    values = table.ravel()[table.shape[1] :]
+    for i in range(len(evidence)):
+        values[i] = np.float32(evidence[i]) * np.float32(1 / 255)
+    return table
+
+
+@kernel
+def _add_parents(fine: Array, coarse: Array, parent: Array, merged: Array) -> Array:
+    width = fine.shape[1]
     for row in range(len(fine)):
-        own, inherited, total = fine[row], coarse[parent[row]], merged[row]
-        for unit in range(len(own)):
-            total[unit] = own[unit] + inherited[unit]
+        for lane in range(0, width, LANES):
+            total = add(load(fine, row * width + lane), load(coarse, parent[row] * width + lane))
+            store_at_least(merged, row * width + lane, total, NO_FLOOR)
     return merged

@@ -6,13 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from support_surfaces.core.classifier import Classifier, as_table, probabilities
+from support_surfaces.core.classifier import Classifier, probabilities
 from support_surfaces.core.files import Array, nested, part
 from support_surfaces.core.jit import kernel
-from support_surfaces.core.template import extent
+from support_surfaces.core.template import extent, padded_place
 
 SETTLED = 0.95  # later rounds revisit only cells less sure than this, and their neighbours
-NEIGHBOURHOOD = 1
 
 
 @dataclass(frozen=True)
@@ -61,67 +60,65 @@ class Context:
 
 def run_round(classifier: Classifier, stack: Stack, logits: Array | None, hints: Array | None = None) -> Array:
     """The first round answers; each later one corrects the answer so far."""
-    rows, table = round_input(stack, logits, hints)
-    answer = classifier.logits(np.ascontiguousarray(stack.cells[rows]), table)
+    rows, cells, evidence = round_input(stack, logits, hints)
+    answer = classifier.logits(cells, evidence)
     if logits is None:
-        return np.ascontiguousarray(answer)
+        return answer
     corrected = logits.copy()
-    corrected[rows] += answer
+    corrected[rows] = logits.take(rows, axis=0) + answer
     return corrected
 
 
-def round_input(stack: Stack, logits: Array | None, hints: Array | None) -> tuple[Array | slice, Array]:
-    """The rows that a round visits, and their table: evidence, beliefs, other layers' beliefs, then hints."""
+def round_input(stack: Stack, logits: Array | None, hints: Array | None) -> tuple[Any, Array, Array]:
+    """The rows that a round visits, their cells, and what it reads: evidence, beliefs, other layers', then hints."""
     if logits is None:
-        return slice(None), as_table(stack.evidence)
-    hints = np.zeros((len(logits), 0), np.uint8) if hints is None else hints
+        return slice(None), stack.cells, stack.evidence
     belief = probabilities(logits).astype(np.float32, copy=False)
     rows = _unsettled(stack.cells, belief)
-    return rows, _table(stack.cells, np.asarray(stack.evidence), stack.coupling, belief, hints, rows)
+    read = [stack.evidence.take(rows, axis=0), _beliefs(stack.cells, stack.coupling, belief, rows)]
+    read += [] if hints is None else [hints.take(rows, axis=0)]
+    return rows, stack.cells.take(rows, axis=0), np.concatenate(read, axis=1)
 
 
 @kernel
 def _unsettled(cells: Array, belief: Array) -> Array:
     layers, rows, columns = extent(cells)
-    near = np.zeros((layers, rows + 2 * NEIGHBOURHOOD, columns + 2 * NEIGHBOURHOOD), np.bool_)
+    near, width = np.zeros(layers * (rows + 2) * (columns + 2), np.bool_), columns + 2
     for i in range(len(cells)):
-        surest = 1 - belief[i, 0] if belief.shape[1] == 1 else 0.0
+        surest = 1 - belief[i, 0] if belief.shape[1] == 1 else np.float32(0)
         for label in range(belief.shape[1]):
             surest = max(surest, belief[i, label])
         if surest < SETTLED:
-            for down in range(2 * NEIGHBOURHOOD + 1):
-                for across in range(2 * NEIGHBOURHOOD + 1):
-                    near[cells[i, 0], cells[i, 1] + down, cells[i, 2] + across] = True
-    chosen = np.empty(len(cells), np.intp)
-    count = 0
+            place = padded_place(cells, i, rows, columns)
+            for down in range(-1, 2):
+                for across in range(-1, 2):
+                    near[np.uintp(place + down * width + across)] = True
+    chosen, count = np.empty(len(cells), np.intp), 0
     for i in range(len(cells)):
-        chosen[count] = i
-        count += near[cells[i, 0], cells[i, 1] + NEIGHBOURHOOD, cells[i, 2] + NEIGHBOURHOOD]
+        chosen[np.uintp(count)] = i
+        count += near[np.uintp(padded_place(cells, i, rows, columns))]
     return chosen[:count]
 
 
 @kernel
-def _table(cells: Array, evidence: Array, coupling: Array, belief: Array, hints: Array, chosen: Array) -> Array:
+def _beliefs(cells: Array, coupling: Array, belief: Array, chosen: Array) -> Array:
+    """For each chosen cell, as evidence: its own beliefs, then those of each kind of neighbouring layer."""
     layers, rows, columns = extent(cells)
-    channels, classes, kinds = evidence.shape[1], belief.shape[1], len(coupling)
+    classes, kinds = belief.shape[1], len(coupling)
     by_column = np.zeros((rows, columns, classes, layers if kinds else 0), np.float32)
     for i in range(len(cells) if kinds else 0):
         for label in range(classes):
-            by_column[cells[i, 1], cells[i, 2], label, cells[i, 0]] = belief[i, label]
+            by_column[np.uint16(cells[i, 1]), np.uint16(cells[i, 2]), label, np.uint16(cells[i, 0])] = belief[i, label]
 
-    first_hint = channels + classes * (1 + kinds)
-    table = np.zeros((len(chosen) + 1, first_hint + hints.shape[1]), np.float32)
+    read = np.empty((len(chosen), classes * (1 + kinds)), np.uint8)
     for place in range(len(chosen)):
-        i, entry = chosen[place], table[place + 1]
-        for channel in range(channels):
-            entry[channel] = evidence[i, channel] * np.float32(1 / 255)
+        i = np.uintp(chosen[place])
+        layer, row, column = np.uint16(cells[i, 0]), np.uint16(cells[i, 1]), np.uint16(cells[i, 2])
         for label in range(classes):
-            entry[channels + label] = belief[i, label]
+            read[place, label] = np.uint8(belief[i, label] * 255 + 0.5)
             for kind in range(kinds):
                 total = np.float32(0)
                 for other in range(layers):
-                    total += coupling[kind, cells[i, 0], other] * by_column[cells[i, 1], cells[i, 2], label, other]
-                entry[channels + classes * (1 + kind) + label] = min(total, 1)
-        for hint in range(hints.shape[1]):
-            entry[first_hint + hint] = hints[i, hint] * np.float32(1 / 255)
-    return table
+                    total += coupling[kind, layer, other] * by_column[row, column, label, other]
+                read[place, np.uintp(classes * (1 + kind) + label)] = np.uint8(min(total, 1) * 255 + 0.5)
+    return read

@@ -6,6 +6,7 @@ from support_surfaces.core.classifier import NO_FLOOR, Classifier, Step, weighte
 from support_surfaces.core.files import Array
 from support_surfaces.core.jit import kernel
 from support_surfaces.core.lanes import LANES, add_scaled, load, store_at_least
+from support_surfaces.core.scratch import scratch
 from support_surfaces.core.template import Level
 
 
@@ -25,7 +26,8 @@ def add_gradients(
             return along_result
         readers = _readers(step.taps, len(step.table))
         transposed = np.ascontiguousarray(weights.transpose(0, 2, 1))
-        return weighted_sums(along_result, readers, transposed, np.zeros(weights.shape[1], np.float32), NO_FLOOR)
+        no_biases, along_table = np.zeros(weights.shape[1], np.float32), scratch(("slope", index), *step.table.shape)
+        return weighted_sums(along_result, readers, transposed, no_biases, NO_FLOOR, along_table)
 
     along_answer = np.zeros_like(steps[-1].result)
     along_answer[1:, : classifier.classes] = slope

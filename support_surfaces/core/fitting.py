@@ -50,7 +50,7 @@ def fit_classifier(examples: Sequence[Example], plan: Plan, start: Classifier | 
     if start:
         classifier = replace(start, weights=[w.copy() for w in start.weights], biases=[b.copy() for b in start.biases])
     else:
-        channels = _table_width(examples[0])
+        channels = _channels(examples[0])
         classifier = Classifier.untrained(channels, plan.classes, plan.widths, random, plan.linear, plan.context)
     descent = Descent(classifier, plan.decay)
     chances = np.array([example.chance for example in examples], float)
@@ -99,14 +99,14 @@ def fit_context(
     return Context(fitted[:-1], fitted[-1]) if hints_for else Context(fitted)
 
 
-def _table_width(example: Example) -> int:
-    return round_input(example.stack, example.logits, example.hints)[1].shape[1]
+def _channels(example: Example) -> int:
+    return round_input(example.stack, example.logits, example.hints)[2].shape[1]
 
 
 def _successor(last: Classifier, example: Example, plan: Plan) -> Classifier:
     """A round that starts with what the last one learned to notice, and with no correction to make."""
     random = np.random.default_rng(plan.seed)
-    fresh = Classifier.untrained(_table_width(example), plan.classes, plan.widths, random, plan.linear, plan.context)
+    fresh = Classifier.untrained(_channels(example), plan.classes, plan.widths, random, plan.linear, plan.context)
     if [weights.shape for weights in fresh.weights[1:]] != [weights.shape for weights in last.weights[1:]]:
         return fresh
     fresh.weights[0][:, : last.channels] = last.weights[0]
@@ -117,15 +117,15 @@ def _successor(last: Classifier, example: Example, plan: Plan) -> Classifier:
 def _learn_from(
     example: Example, classifier: Classifier, mirror: bool, random: np.random.Generator, gradients: list[Array]
 ) -> None:
-    rows, table = round_input(example.stack, example.logits, example.hints)
-    cells, labels = np.array(example.stack.cells[rows]), example.labels[rows]
+    rows, cells, evidence = round_input(example.stack, example.logits, example.hints)
+    cells, labels = np.array(cells), example.labels[rows]
     if not len(cells):
         return
     if mirror and random.random() < 0.5:
         cells[:, 2] = cells[:, 2].max() - cells[:, 2]
     cells[:, 1:] += random.integers(0, 1 << (classifier.levels - 1), 2, np.int16)  # blocks may fall anywhere
     template = build_template(cells, classifier.levels)
-    steps = classifier.trace(template, table)
+    steps = classifier.trace(template, evidence)
     logits = steps[-1].result[1:, : classifier.classes] + (0 if example.logits is None else example.logits[rows])
     wanted = labels[:, None] == (np.arange(classifier.classes) if classifier.classes > 1 else 1)
     counts = (labels != IGNORED) * np.asarray(1 if example.weights is None else example.weights[rows], np.float32)

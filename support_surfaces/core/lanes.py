@@ -73,6 +73,11 @@ def add_scaled(typing: Any, array: Any, offset: Any, values: Any, sums: Any) -> 
     return (_lanes(array, types.intp, _lanes, _lanes), generate) if _is_floats(array) else None
 
 
+@intrinsic
+def add(typing: Any, first: Any, second: Any) -> Any:
+    return _lanes(_lanes, _lanes), lambda context, builder, signature, arguments: builder.fadd(*arguments)
+
+
 def _splat(builder: Any, value: Any) -> Any:
     first = builder.insert_element(ir.Constant(_VECTOR, ir.Undefined), value, ir.Constant(ir.IntType(32), 0))
     return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(ir.IntType(32), LANES), None))

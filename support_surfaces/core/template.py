@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from support_surfaces.core.files import Array
-from support_surfaces.core.jit import kernel
+from support_surfaces.core.jit import inlined, kernel
 
-RING, CENTRE, QUARTERS = 9, 4, 4
+RING, QUARTERS = 9, 4
 
 
 class Level(NamedTuple):
@@ -34,35 +34,44 @@ def build_template(cells: Array, levels: int) -> list[Level]:
 
 @kernel
 def extent(cells: Array) -> tuple[int, int, int]:
-    layers = rows = columns = 0
+    layers = rows = columns = np.int16(0)
+    flat = cells.ravel()
     for i in range(len(cells)):
-        layers, rows, columns = max(layers, cells[i, 0]), max(rows, cells[i, 1]), max(columns, cells[i, 2])
+        layers, rows, columns = max(layers, flat[3 * i]), max(rows, flat[3 * i + 1]), max(columns, flat[3 * i + 2])
     return layers + 1, rows + 1, columns + 1
+
+
+@inlined
+def padded_place(cells: Array, i: int, rows: int, columns: int) -> int:
+    """Where a cell lies in a flattened stack that has a border of one cell around each layer."""
+    return (cells[i, 0] * (rows + 2) + cells[i, 1] + 1) * (columns + 2) + cells[i, 2] + 1
 
 
 @kernel
 def _link(cells: Array) -> tuple[Array, Array, Array, Array]:
     count = len(cells)
     layers, rows, columns = extent(cells)
-    index = np.zeros((layers, rows + 2, columns + 2), np.int32)
+    index, width = np.zeros(layers * (rows + 2) * (columns + 2), np.int32), columns + 2
     for i in range(count):
-        index[cells[i, 0], cells[i, 1] + 1, cells[i, 2] + 1] = i + 1
+        index[np.uintp(padded_place(cells, i, rows, columns))] = i + 1
+
+    ring, parent = np.empty((count + 1, RING), np.int32), np.empty(count + 1, np.int32)
+    ring[0], parent[0] = 0, 0
+    for i in range(count):
+        place = padded_place(cells, i, rows, columns)
+        for tap in range(RING):
+            ring[np.uintp(i + 1), tap] = index[np.uintp(place + (tap // 3 - 1) * width + tap % 3 - 1)]
 
     parent_index = np.zeros((layers, rows // 2 + 1, columns // 2 + 1), np.int32)
-    ring = np.zeros((count + 1, RING), np.int32)
-    parent = np.zeros(count + 1, np.int32)
-    children = np.zeros((count + 1, QUARTERS), np.int32)
-    blocks = np.empty((count, 3), np.int16)
-    parents = 0
+    blocks, parents = np.empty((count, 3), np.int16), 0
     for i in range(count):
-        layer, row, column = np.uint16(cells[i, 0]), np.uint16(cells[i, 1]), np.uint16(cells[i, 2])
-        for down in range(3):
-            for across in range(3):
-                ring[i + 1, 3 * down + across] = index[layer, row + down, column + across]
-        if parent_index[layer, row >> 1, column >> 1] == 0:
-            blocks[parents, 0], blocks[parents, 1], blocks[parents, 2] = layer, row >> 1, column >> 1
+        at = np.uint16(cells[i, 0]), np.uint16(cells[i, 1] >> 1), np.uint16(cells[i, 2] >> 1)
+        if parent_index[at] == 0:
+            blocks[parents, 0], blocks[parents, 1], blocks[parents, 2] = at
             parents += 1
-            parent_index[layer, row >> 1, column >> 1] = parents
-        parent[i + 1] = parent_index[layer, row >> 1, column >> 1]
-        children[parent[i + 1], 2 * (row & 1) + (column & 1)] = i + 1
-    return ring, parent, children[: parents + 1], blocks[:parents]
+            parent_index[at] = parents
+        parent[np.uintp(i + 1)] = parent_index[at]
+    children = np.zeros((parents + 1, QUARTERS), np.int32)
+    for i in range(count):
+        children[np.uint32(parent[np.uintp(i + 1)]), np.uint8(2 * (cells[i, 1] & 1) + (cells[i, 2] & 1))] = i + 1
+    return ring, parent, children, blocks[:parents]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from support_surfaces.core.classifier import Classifier, as_evidence, as_table, grid_cells
+from support_surfaces.core.classifier import Classifier, as_evidence, grid_cells
 from support_surfaces.core.context import Stack
 from support_surfaces.core.files import Array
 from support_surfaces.core.jit import kernel
@@ -39,7 +39,7 @@ def assemble_scene(
     regions = find_regions(probability >= settings.threshold)
     heights, scatter = own_heights(regions, tops, layers.heights)
     evidence = kind_evidence(regions, beliefs.stack, heights, scatter)
-    kind_of = kinds.logits(grid_cells(1, len(evidence)), as_table(evidence)).argmax(axis=1) * (regions.boxes[:, 0] > 0)
+    kind_of = kinds.logits(grid_cells(1, len(evidence)), evidence).argmax(axis=1) * (regions.boxes[:, 0] > 0)
 
     finer = _refinement(visible.view.depth, probability.size)
     if finer > 1:

@@ -88,6 +88,10 @@ def _evidence(
             level = level_of(heights[layer])
             first = max(level + BANDS[band, 1], FLOOR_LEVEL + 2 if layer else 0)
             masks[layer, band] = level_mask(first, level + BANDS[band, 2])
+    over, under = np.empty((2, len(heights)), np.uint64)
+    for layer in range(len(heights)):
+        level = level_of(heights[layer])
+        over[layer], under[layer] = level_mask(level + 1, level + 4), level_mask(level - 4, level - 1)
     on_floor = level_mask(FLOOR_LEVEL - 1, FLOOR_LEVEL + 1)
 
     evidence = np.zeros((len(cells), CHANNELS), np.uint8)
@@ -120,11 +124,8 @@ def _evidence(
         evidence[i, 16] = 255 * (words[row, column, volume.FACING_UP] & on_floor != 0)
 
         # Volumetric difference: a top has more free space above it than below.
-        free, level = words[row, column, volume.FREE], level_of(z)
-        difference = count_bits(free & level_mask(level + 1, level + 4)) - count_bits(
-            free & level_mask(level - 4, level - 1)
-        )
-        evidence[i, 17] = byte(difference / 4)
+        free = words[row, column, volume.FREE]
+        evidence[i, 17] = byte((count_bits(free & over[layer]) - count_bits(free & under[layer])) / 4)
 
         # Relative location: from the camera, from the farthest thing on this bearing, and from the room's sides.
         x, y = x - eye[0], y - eye[1]

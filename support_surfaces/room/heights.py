@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from support_surfaces.core.classifier import Classifier, as_evidence, as_table, grid_cells, probabilities
+from support_surfaces.core.classifier import Classifier, as_evidence, grid_cells, probabilities
 from support_surfaces.core.files import Array, finite, nested, part
 from support_surfaces.core.jit import kernel
 from support_surfaces.room.labels import CEILING, FLOOR, OBJECT, WALL
@@ -95,7 +95,7 @@ def profile_evidence(profile: Array) -> Array:
 
 
 def read_profile(evidence: Array, reader: Classifier) -> Array:
-    return probabilities(reader.logits(_CELLS, as_table(evidence)))
+    return probabilities(reader.logits(_CELLS, evidence))
 
 
 def most_likely_floor(evidence: Array, belief: Array) -> tuple[int, float]:

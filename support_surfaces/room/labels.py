@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from support_surfaces.core.classifier import Classifier, as_table, grid_cells, probabilities
+from support_surfaces.core.classifier import Classifier, grid_cells, probabilities
 from support_surfaces.core.context import Stack
 from support_surfaces.core.files import Array
 from support_surfaces.core.jit import inlined, kernel
@@ -19,7 +19,7 @@ _COLUMN = 0.2  # metres
 def label_visible(lattice: Lattice, bounds: Bounds, turns: int, classifier: Classifier) -> Array:
     """Probabilities, (rows, columns, LABELS), for a lattice in the level frame."""
     stack = label_evidence(lattice, bounds, turns)
-    logits = classifier.logits(stack.cells, as_table(stack.evidence))
+    logits = classifier.logits(stack.cells, stack.evidence)
     return probabilities(logits).reshape(*lattice.area.shape, len(LABELS))
 
 

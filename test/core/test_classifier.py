@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from support_surfaces.core.classifier import NO_FLOOR, Classifier, as_table, grid_cells, probabilities, weighted_sums
+from support_surfaces.core.classifier import NO_FLOOR, Classifier, grid_cells, probabilities, weighted_sums
 from support_surfaces.core.descent import add_gradients
 from support_surfaces.core.template import build_template
 
@@ -23,8 +23,9 @@ def test_weighted_sums_equal_matrix_products(rows):
     taps = random.integers(0, 20, (rows, 4), np.int32)
     expected = np.einsum("ntc,tco->no", table[taps], weights) + biases
     expected[0] = 0
-    np.testing.assert_allclose(weighted_sums(table, taps, weights, biases, NO_FLOOR), expected, atol=1e-4)
-    np.testing.assert_allclose(weighted_sums(table, taps, weights, biases, np.float32(0)), expected.clip(0), atol=1e-4)
+    for least in (NO_FLOOR, np.float32(0)):
+        result = weighted_sums(table, taps, weights, biases, least, np.full((rows, 32), np.nan, np.float32))
+        np.testing.assert_allclose(result, expected.clip(least), atol=1e-4)
 
 
 def test_rings_name_the_neighbours_in_the_same_layer():
@@ -41,21 +42,21 @@ def test_gradients_agree_with_finite_differences(options):
     random = np.random.default_rng(1)
     cells = scattered_cells(random)
     classifier = random_classifier(random, **options)
-    table = as_table(random.integers(0, 256, (len(cells), 5), np.uint8))
+    evidence = random.integers(0, 256, (len(cells), 5), np.uint8)
     slope = random.normal(size=(len(cells), 3)).astype(np.float32)
     template = build_template(cells, classifier.levels)
     parameters = classifier.weights + classifier.biases
     for biases in classifier.biases:
         biases += 0.1  # off the rectifier's corner
     gradients = [np.zeros_like(array) for array in parameters]
-    add_gradients(classifier, template, classifier.trace(template, table), slope, gradients)
+    add_gradients(classifier, template, classifier.trace(template, evidence), slope, gradients)
 
     for values, gradient in zip(parameters, gradients, strict=True):
         nudge = 1e-3 * gradient / np.linalg.norm(gradient)
         losses = []
         for move in (nudge, -2 * nudge):
             values += move
-            losses.append(np.sum(classifier.logits(cells, table) * slope, dtype=float))
+            losses.append(np.sum(classifier.logits(cells, evidence) * slope, dtype=float))
         values += nudge
         assert (losses[0] - losses[1]) / 2e-3 == pytest.approx(np.linalg.norm(gradient), rel=0.05)
 
@@ -63,9 +64,9 @@ def test_gradients_agree_with_finite_differences(options):
 def test_a_linear_classifier_is_linear():
     random = np.random.default_rng(2)
     classifier, cells = random_classifier(random, linear=True), grid_cells(9, 9)
-    a, b = (as_table(random.integers(0, 256, (81, 5), np.uint8)) for _ in range(2))
+    a, b = (2 * random.integers(0, 64, (81, 5), np.uint8) for _ in range(2))
     halfway = (classifier.logits(cells, a) + classifier.logits(cells, b)) / 2
-    np.testing.assert_allclose(classifier.logits(cells, (a + b) / 2), halfway, atol=1e-4)
+    np.testing.assert_allclose(classifier.logits(cells, (a + b) // 2), halfway, atol=1e-4)
 
 
 @pytest.mark.parametrize(("distance", "felt"), [(49, True), (130, False)])
@@ -73,7 +74,7 @@ def test_six_levels_reach_the_papers_radius(distance, felt):
     classifier = random_classifier(np.random.default_rng(3), widths=(16,) * 6, linear=True)
     evidence = np.zeros((200, 5), np.uint8)
     evidence[10 + distance] = 255
-    assert classifier.logits(grid_cells(1, 200), as_table(evidence))[10].any() == felt
+    assert classifier.logits(grid_cells(1, 200), evidence)[10].any() == felt
 
 
 def test_probabilities_survive_huge_logits():

@@ -62,6 +62,6 @@ def test_a_layer_reads_the_beliefs_of_the_layer_it_is_coupled_to():
     cells = np.int16([[0, 0, 0], [1, 0, 0], [1, 5, 5]])
     reads_below = np.float32([[[0, 0], [1, 0]]])
     logits = np.float32([[1], [0], [20]])
-    rows, table = round_input(Stack(cells, np.zeros((3, 1), np.uint8), reads_below), logits, None)
+    rows, _, read = round_input(Stack(cells, np.zeros((3, 1), np.uint8), reads_below), logits, None)
     assert rows.tolist() == [0, 1]  # the third is settled
-    np.testing.assert_allclose(table[1:, 2], [0, probabilities(logits)[0, 0]])
+    np.testing.assert_allclose(read[:, 2] / 255, [0, probabilities(logits)[0, 0]], atol=0.002)

@@ -1,6 +1,5 @@
 """What each stage should have said, given a frame's truth."""
 
-import cv2
 import numpy as np
 
 from support_surfaces.core.files import Array
@@ -46,7 +45,7 @@ def height_targets(truth: Truth, view: View, up: Array, exact: bool) -> tuple[Ar
 
 
 def _widened(values: Array, bins: int) -> Array:
-    return cv2.dilate(values.astype(np.float32)[None], np.ones((1, 2 * bins + 1), np.uint8))[0]
+    return np.lib.stride_tricks.sliding_window_view(np.pad(values, bins), 2 * bins + 1).max(axis=1)
 
 
 def cell_targets(truth: Truth, cells: Array, overhead: Overhead) -> tuple[Array, Array]:
