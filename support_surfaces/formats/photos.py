@@ -25,6 +25,7 @@ class LabelledPhoto:
     visible: Array
     complete: Array | None = None  # None where nobody labelled what is hidden
     polygons: tuple[Polygon, ...] | None = None  # the background as it was drawn, in shares of the photo's size
+    unlisted: tuple[str, ...] = ()  # names of drawn polygons that are not classes
 
 
 @dataclass(frozen=True)
@@ -112,4 +113,5 @@ def _from_polygons(rgb: Array, drawn: list[tuple[str, Array]], classes: Classes)
     background = tuple(polygon for polygon in polygons if polygon.label < len(classes.background))
     complete = paint(background, np.full(rgb.shape[:2], UNKNOWN, np.uint8))
     visible = paint([polygon for polygon in polygons if polygon.label >= len(classes.background)], complete.copy())
-    return LabelledPhoto(rgb, visible, complete, background)
+    unlisted = tuple(polygon.name.strip() for polygon in polygons if polygon.label == UNKNOWN)
+    return LabelledPhoto(rgb, visible, complete, background, unlisted)

@@ -24,6 +24,7 @@ class Weights(NamedTuple):
     superpixels: float = 0.0
     cooccurrence: float = 0.0
     shapes: float = 0.0
+    outside_shapes: float = 0.0  # boxes from elsewhere bring news; our own come from the unary terms
 
     def limited_to(self, terms: str) -> Weights:
         return {"unary": Weights(), "pairwise": Weights(self.contrast, self.dense)}.get(terms, self)
@@ -37,10 +38,11 @@ class Field:
     colour: Floats  # (rows, columns, 3) Lab
     superpixels: Indices  # (rows, columns), the finest segmentation
     shape_votes: Floats  # like `scores`
+    outside_boxes: bool = False
 
     @classmethod
-    def of(cls, observation: Observation, scores: Floats, shape_votes: Floats) -> Field:
-        return cls(scores, observation.colour, observation.segments.labels[0], shape_votes)
+    def of(cls, observation: Observation, scores: Floats, shape_votes: Floats, outside_boxes: bool) -> Field:
+        return cls(scores, observation.colour, observation.segments.labels[0], shape_votes, outside_boxes)
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,8 @@ class Crf:
         return softmax(scores / np.float32(temperature)).reshape(field.scores.shape)
 
     def energy(self, field: Field, weights: Weights, neighbours: int) -> Energy:
-        scores = (field.scores + np.float32(weights.shapes) * field.shape_votes).reshape(-1, field.scores.shape[2])
+        shapes = weights.outside_shapes if field.outside_boxes else weights.shapes
+        scores = (field.scores + np.float32(shapes) * field.shape_votes).reshape(-1, field.scores.shape[2])
         present = np.minimum((np.exp(2 * field.scores)).mean(axis=(0, 1)) / _PRESENT, 1)
         company = present @ self.cooccurrence / (present.sum() - present + 1)
         first, second, similarity = contrast_edges(field.colour, neighbours)

@@ -16,10 +16,9 @@ from support_surfaces.image.detections import Box, confidence_map, detr_boxes, o
 from support_surfaces.image.labeling import Labeling
 from support_surfaces.image.model import PhotoModel, check_extras
 from support_surfaces.image.photo import Bytes, Floats, as_rgb, working_image
-from support_surfaces.image.polygons import Polygon
+from support_surfaces.image.polygons import Layout
 from support_surfaces.image.settings import BASELINES, LabelSettings
 from support_surfaces.image.unary import Observation
-from support_surfaces.image.upsampling import Upsampler
 
 
 class Labeler:
@@ -42,39 +41,23 @@ class Labeler:
         self, rgb: Bytes, image: Bytes, observation: Observation, scores: Floats, boxes: Iterable[Box] | None = None
     ) -> Labeling:
         """Everything that depends on the settings, so that comparing settings measures a photo only once."""
-        model, (height, width), (rows, columns) = self.model, rgb.shape[:2], scores.shape[:2]
-        found = (
-            self._detect(image, scores) if boxes is None else [b.scaled(columns / width, rows / height) for b in boxes]
-        )
+        if boxes is None:
+            found = self._detect(image, scores)
+        else:
+            found = [box.scaled(scores.shape[1] / rgb.shape[1], scores.shape[0] / rgb.shape[0]) for box in boxes]
         found = objects_among(found, self.classes)
-        visible = model.crf.solve(
-            Field.of(observation, scores, model.detector.shape_votes(found, scores.shape, self.classes)), self.settings
-        )
+        votes = self.model.detector.shape_votes(found, scores.shape, self.classes)
+        outside = boxes is not None or self.settings.detector == "detr"
+        visible = self.model.crf.solve(Field.of(observation, scores, votes, outside), self.settings)
         complete, layouts = self._complete(visible, confidence_map(found, scores.shape), observation.colour)
-
-        upsampler = Upsampler(rgb, (rows, columns))
-        return Labeling(
-            self.classes,
-            upsampler.labels(visible),
-            upsampler.labels(complete, seen=visible[:, :, : len(self.classes.background)].sum(axis=2) ** 4),
-            tuple(
-                tuple(polygon.scaled(width, height) for polygon in layout)
-                for layout in layouts[: self.settings.layouts]
-            ),
-            tuple(box.scaled(width / columns, height / rows) for box in found),
-            visible,
-            complete,
-            upsampler,
-        )
+        return Labeling.of(rgb, self.classes, visible, complete, layouts[: self.settings.layouts], found)
 
     def _detect(self, image: Bytes, scores: Floats) -> list[Box]:
         if self.settings.detector == "detr":
             return detr_boxes(image, scores.shape)
         return self.model.detector.detect(np.exp(scores), self.classes) if self.settings.detector == "regions" else []
 
-    def _complete(
-        self, visible: Floats, detections: Floats, colour: Floats
-    ) -> tuple[Floats, list[tuple[Polygon, ...]]]:
+    def _complete(self, visible: Floats, detections: Floats, colour: Floats) -> tuple[Floats, list[Layout]]:
         method, completer, background = self.settings.completion, self.model.completer, self.classes.background
         if method in BASELINES:
             return baselines.complete(method, visible, len(background), colour), []

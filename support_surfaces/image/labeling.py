@@ -11,7 +11,7 @@ from support_surfaces.core.errors import InputError
 from support_surfaces.image.classes import Classes
 from support_surfaces.image.detections import Box
 from support_surfaces.image.photo import Bytes, Floats
-from support_surfaces.image.polygons import Polygon
+from support_surfaces.image.polygons import Layout
 from support_surfaces.image.upsampling import Upsampler
 
 
@@ -22,11 +22,30 @@ class Labeling:
     classes: Classes
     visible: Bytes
     complete: Bytes  # background classes only, as if the foreground were not there
-    layouts: tuple[tuple[Polygon, ...], ...]  # guesses at the whole background, best first
+    layouts: tuple[Layout, ...]  # best first
     boxes: tuple[Box, ...]
     visible_probability: Floats  # (rows, columns, classes) on the lattice, which spans the photo
     complete_probability: Floats
     _upsampler: Upsampler
+
+    @classmethod
+    def of(
+        cls, rgb: Bytes, classes: Classes, visible: Floats, complete: Floats, layouts: list[Layout], boxes: list[Box]
+    ) -> Labeling:
+        """Bring probabilities and boxes on the lattice, and polygons in shares, to the photo's pixels."""
+        (height, width), (rows, columns) = rgb.shape[:2], visible.shape[:2]
+        upsampler = Upsampler(rgb, (rows, columns))
+        seen = visible[:, :, : len(classes.background)].sum(axis=2) ** 4
+        return cls(
+            classes,
+            upsampler.labels(visible),
+            upsampler.labels(complete, seen),
+            tuple(tuple(polygon.scaled(width, height) for polygon in layout) for layout in layouts),
+            tuple(box.scaled(width / columns, height / rows) for box in boxes),
+            visible,
+            complete,
+            upsampler,
+        )
 
     @property
     def inferred(self) -> Bytes:

@@ -57,6 +57,7 @@ class PhotoModel:
             **nested("detector", vars(self.detector)),
             **nested("crf", vars(self.crf)),
             **nested("context", self.completer.context.arrays()),
+            "spread": self.completer.spread,
             **nested("masks", {"runs": bank.masks.runs, "first_run": bank.masks.first_run}),
             **nested("bank", {name: value for name, value in vars(bank).items() if name != "masks"}),
         }
@@ -74,7 +75,7 @@ class PhotoModel:
             Unary(vocabularies, Network(**part("network", arrays)), arrays["trust"], Trees(**part("trees", arrays))),
             ObjectDetector(**part("detector", arrays)),
             Crf(**part("crf", arrays)),
-            Completer(Context.from_arrays(part("context", arrays)), PolygonBank(masks, **bank)),
+            Completer(Context.from_arrays(part("context", arrays)), PolygonBank(masks, **bank), bool(arrays["spread"])),
         )
 
     def _check(self) -> None:
@@ -83,7 +84,10 @@ class PhotoModel:
         self.unary.check(count)
         context, bank = self.completer.context, self.completer.bank
         first = count + EXTRA_CHANNELS
-        rounds = [(first + background * min(index, 1), background) for index in range(len(context.rounds))]
+        rounds = [
+            (first + background * bool(index or self.completer.spread), background)
+            for index in range(len(context.rounds))
+        ]
         fits = {
             "detector": self.detector.weights.shape == (PROPOSAL_FEATURES,)
             and self.detector.masks.shape == (len(ASPECT_EDGES) + 1, MASK_SIZE, MASK_SIZE),

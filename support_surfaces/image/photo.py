@@ -64,7 +64,8 @@ def resize(image: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
 def resize_labels(labels: Bytes, shape: tuple[int, ...]) -> Bytes:
     """Resample class indices, each output pixel taking the label under its centre."""
     rows, columns = (
-        ((np.arange(new) + 0.5) * old / new).astype(np.intp) for new, old in zip(shape[:2], labels.shape, strict=True)
+        ((np.arange(new) + 0.5) * old / new).astype(np.intp)
+        for new, old in zip(shape[:2], labels.shape[:2], strict=True)
     )
     return labels.take(rows, axis=0).take(columns, axis=1)
 

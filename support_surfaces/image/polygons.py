@@ -32,6 +32,9 @@ class Polygon:
         return cv2.fillPoly(image, [np.rint(corners).astype(np.int32)], value, shift=_FRACTION_BITS)
 
 
+Layout = tuple[Polygon, ...]  # one guess at the whole background
+
+
 def paint(polygons: Iterable[Polygon], labels: Bytes) -> Bytes:
     """Flatten polygons into a label image, small ones over large ones."""
     for polygon in sorted(polygons, key=lambda polygon: -cv2.contourArea(polygon.points.astype(np.float32))):

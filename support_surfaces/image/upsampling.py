@@ -19,15 +19,15 @@ class Upsampler:
     def __init__(self, rgb: Bytes, lattice: tuple[int, ...]) -> None:
         self._shape = rgb.shape[:2]
         scale = min(math.sqrt(_MOST_PIXELS / (rgb.shape[0] * rgb.shape[1])), 1)
-        self.guide = resize(rgb, (math.ceil(rgb.shape[0] * scale), math.ceil(rgb.shape[1] * scale)))
-        self._colours = resize(self.guide, lattice)
+        self._guide = resize(rgb, (math.ceil(rgb.shape[0] * scale), math.ceil(rgb.shape[1] * scale)))
+        self._colours = resize(self._guide, lattice)
 
     def labels(self, probabilities: Floats, seen: Floats | None = None) -> Bytes:
         """Colour counts only as far as a cell is `seen`, so that an occluder leaves no print on what it hides."""
         if seen is None:
             seen = np.ones(probabilities.shape[:2], np.float32)
         best = probabilities.argmax(axis=2).astype(np.uint8)
-        labels = _upsample(np.ascontiguousarray(probabilities, np.float32), best, seen, self._colours, self.guide)
+        labels = _upsample(np.ascontiguousarray(probabilities, np.float32), best, seen, self._colours, self._guide)
         return labels if labels.shape == self._shape else resize_labels(labels, self._shape)
 
 

@@ -24,7 +24,7 @@ from support_surfaces.room.volume import (
 
 RANGE = 6.0  # metres from the camera, past which depth is too coarse to map
 SAME_SURFACE = 0.08  # heights this close share a slot
-_SEEN, _UNKNOWN = int(State.SEEN), int(State.UNKNOWN)
+_SEEN = int(State.SEEN)
 _WORTH_A_SLOT = 0.05
 _SIGHTINGS, _GUESSES = 6, 12  # how many of each a belief is the mean of
 _DROP_RANGE = 4.0
@@ -53,7 +53,7 @@ class Evidence(NamedTuple):
 
 @kernel
 def fuse_columns(pool: Array, places: Array, frame: Evidence) -> None:
-    m, words, eye = frame.grid_from_window, frame.words, frame.eye
+    probability, state, elevation, kind, heights, resolution, words, depth, to_pixel, m, eye, floor, level = frame
     for row in range(places.shape[0] * TILE):
         for column in range(places.shape[1] * TILE):
             x, y = (column + 0.5) * VOXEL, (row + 0.5) * VOXEL
@@ -66,28 +66,26 @@ def fuse_columns(pool: Array, places: Array, frame: Evidence) -> None:
             if not words[int(down), int(along), IN_VIEW] or (x - eye[0]) ** 2 + (y - eye[1]) ** 2 > RANGE**2:
                 continue
             cell = pool[places[row // TILE, column // TILE], row % TILE, column % TILE]
-            on_floor = _look_down(cell, frame.depth, frame.pixel_from_window, x, y, frame.floor, eye[2] - frame.floor)
+            on_floor = _look_down(cell, depth, to_pixel, x, y, floor, eye[2] - floor)
             if cell["occupied"]:
-                _clear(cell, frame.depth, frame.pixel_from_window, x, y, eye[2], on_floor)
+                _clear(cell, depth, to_pixel, x, y, eye[2], on_floor)
             free, shift = words[int(down), int(along), FREE], int(np.floor(rise / VOXEL + 0.5))
             if abs(shift) < LEVELS:
                 cell["free"] |= free >> np.uint64(shift) if shift >= 0 else free << np.uint64(-shift)
 
             for slot in range(SLOTS):
-                if cell["belief"][slot] > 0:
-                    z = cell["height"][slot] - frame.level
-                    gone = seen_through(frame.depth, frame.pixel_from_window, x, y, z - UNDERSIDE)
-                    if gone and seen_through(frame.depth, frame.pixel_from_window, x, y, z):
-                        left = cell["belief"][slot] / 2 if cell["sightings"][slot] else 0.0
-                        cell["belief"][slot] = left if left > 0.15 else 0.0
-            for layer in range(len(frame.heights)):
-                z = (frame.heights[layer] - rise) / m[2, 2]
-                down, along = (ahead + m[1, 2] * z) / frame.resolution, (across + m[0, 2] * z) / frame.resolution
-                if 0 <= down < frame.state.shape[1] and 0 <= along < frame.state.shape[2]:
+                z = cell["height"][slot] - level
+                if cell["belief"][slot] > 0 and seen_through(depth, to_pixel, x, y, z - UNDERSIDE, z):
+                    left = cell["belief"][slot] / 2 if cell["sightings"][slot] else 0.0
+                    cell["belief"][slot] = left if left > 0.15 else 0.0
+            for layer in range(len(heights)):
+                z = (heights[layer] - rise) / m[2, 2]
+                down, along = (ahead + m[1, 2] * z) / resolution, (across + m[0, 2] * z) / resolution
+                if 0 <= down < state.shape[1] and 0 <= along < state.shape[2]:
                     at = layer, int(down), int(along)
-                    if frame.probability[at] > 0 and frame.state[at] != _UNKNOWN:
-                        z = (frame.elevation[at] - rise) / m[2, 2]
-                        _believe(cell, z, frame.level, frame.probability[at], frame.state[at] == _SEEN, frame.kind[at])
+                    if probability[at] > 0:
+                        z = (elevation[at] - rise) / m[2, 2]
+                        _believe(cell, z, level, probability[at], state[at] == _SEEN, kind[at])
 
 
 @kernel
@@ -130,8 +128,6 @@ def _look_down(cell: Any, depth: Array, m: Array, x: float, y: float, floor: flo
     measured = depth[int(v), int(u)]
     past = measured - distance
     under = past * eye_height / distance
-    # The far side of a stairwell is nearly at floor height too, just past the cells before it.
-    slack = depth_noise(np.float32(distance)) if cell["ground"] == BELOW else 0.25
     if measured == 0:
         central = max(abs(u / depth.shape[1] - 0.5), abs(v / depth.shape[0] - 0.5)) < 0.5 - _BORDER
         readable = _TOO_NEAR < distance < min(eye_height / _LEAST_INCIDENCE, _DROP_RANGE)
@@ -139,10 +135,18 @@ def _look_down(cell: Any, depth: Array, m: Array, x: float, y: float, floor: flo
             cell["ground"] = NO_READING
     elif measured > 0 and under > 0.05 + 0.02 * distance and distance < _DROP_RANGE:
         cell["ground"] = BELOW
-    elif measured > 0 and abs(under) < 0.02 + 0.012 * distance and abs(past) < slack:
-        cell["ground"] = FLOOR
-        return True
+    elif measured > 0 and abs(under) < _flush(distance):
+        # The foot of a wall is nearly at floor height too, but its reading lies in another cell.
+        if abs(past) < 0.03 + 0.008 * distance and cell["ground"] != BELOW:
+            cell["ground"] = FLOOR
+        return abs(past) < 0.25
     return False
+
+
+@kernel
+def _flush(distance: float) -> float:
+    """How far from its height a reading of the floor may lie."""
+    return 0.025 + (0.008 + 0.003 * distance) * distance
 
 
 @kernel
@@ -160,19 +164,23 @@ def _clear(cell: Any, depth: Array, m: Array, x: float, y: float, eye_height: fl
             gone = on_floor and measured > distance
         else:
             gone = measured > distance + depth_noise(np.float32(distance))
-            gone = gone and seen_through(depth, m, x, y, z + VOXEL) and seen_through(depth, m, x, y, z - 0.6 * VOXEL)
+            gone = gone and seen_through(depth, m, x, y, z - 0.6 * VOXEL, z + VOXEL)
         if gone:
             cell["occupied"] ^= bit
 
 
 @kernel
 def fuse_points(pool: Array, places: Array, points: Array, floor: float) -> None:
-    """Marks the voxels that hold points, but for the floor's own."""
+    """Marks the floor where points lie on it, and the voxels that hold points above it."""
     for i in range(len(points)):
-        x, y, z, distance = points[i, 0] / VOXEL, points[i, 1] / VOXEL, float(points[i, 2]), points[i, 3]
-        inside = 0 <= x < places.shape[1] * TILE and 0 <= y < places.shape[0] * TILE
-        if inside and distance < RANGE and z - floor > 0.025 + (0.008 + 0.003 * distance) * distance:
-            cell = pool[places[int(y) // TILE, int(x) // TILE], int(y) % TILE, int(x) % TILE]
+        x, y, z, distance = points[i, 0] / VOXEL, points[i, 1] / VOXEL, float(points[i, 2]), float(points[i, 3])
+        if not (0 <= x < places.shape[1] * TILE and 0 <= y < places.shape[0] * TILE and distance < RANGE):
+            continue
+        cell = pool[places[int(y) // TILE, int(x) // TILE], int(y) % TILE, int(x) % TILE]
+        if abs(z - floor) < _flush(distance):
+            if cell["ground"] != BELOW or distance < _DROP_RANGE / 2:
+                cell["ground"] = FLOOR
+        elif z > floor:
             bit = level_mask(level_of(z), level_of(z))
             cell["occupied"] |= bit
             cell["free"] &= ~bit

@@ -35,24 +35,32 @@ class Glimpse(NamedTuple):
         raised = points[:, :3] @ scene.up + scene.camera_height > 0.1
         return cls(points[raised] if raised.sum() > 2 * _FEWEST_COMPARED else points, scene.view, pose)
 
-    def conflict(self, view: View, pose: Array) -> float:
-        """The share of these points that a view from `pose` contradicts, or NaN if it shows too few of them."""
-        compared, contradicted = _compare(self.points, view.depth, view.pixel_from(np.linalg.solve(pose, self.pose)))
-        return contradicted / compared if compared >= _FEWEST_COMPARED else np.nan
+    def conflict(self, other: "Glimpse", pose: Array | None = None) -> float:
+        """Of the points that each view can check in the other, the share that it sees through; NaN if they are few.
+
+        `pose` replaces the other's own.
+        """
+        other_from_own = np.linalg.solve(other.pose if pose is None else pose, self.pose)
+        met, through = _compare(self.points, other.view.depth, other.view.pixel_from(other_from_own))
+        more = _compare(other.points, self.view.depth, self.view.pixel_from(np.linalg.inv(other_from_own)))
+        met, through = (met + more[0]) / 2, through + more[1]  # a point that is met is met both ways
+        return through / (met + through) if met + through >= _FEWEST_COMPARED else np.nan
 
     def is_cut_from(self, earlier: "Glimpse") -> bool:
-        return earlier.conflict(self.view, self.pose) > _ANOTHER_SCENE
+        return earlier.conflict(self) > _ANOTHER_SCENE
 
 
 @kernel
 def _compare(points: Array, depth: Array, m: Array) -> tuple[int, int]:
-    compared = contradicted = 0
+    met = through = 0
     for i in range(len(points)):
         measured, distance = reading_at(depth, m, float(points[i, 0]), float(points[i, 1]), float(points[i, 2]))
-        if measured > 0:
-            compared += 1
-            contradicted += int(abs(measured - distance) > 0.03 + depth_noise(np.float32(distance)))
-    return compared, contradicted
+        slack = 0.03 + depth_noise(np.float32(distance))
+        if measured > 0 and measured > distance + slack:
+            through += 1
+        elif measured > 0 and measured > distance - slack:
+            met += 1
+    return met, through
 
 
 class Verdict(Enum):
@@ -74,7 +82,7 @@ class JumpGuard:
         if last is not None:
             # Frames that follow on from a doubted one are as doubtful, even once they share no view with `last`.
             follows = bool(self._doubted) and not self._jumped(self._doubted[-1], glimpse)
-            if (follows and not last.conflict(glimpse.view, glimpse.pose) < 0.1) or self._jumped(last, glimpse):
+            if (follows and not last.conflict(glimpse) < 0.1) or self._jumped(last, glimpse):
                 if len(self._doubted) < PATIENCE:
                     self._doubted.append(glimpse)
                     return Verdict.DOUBTED
@@ -87,23 +95,23 @@ class JumpGuard:
         """Whether another pose explains the depth clearly better. What moves in the room counts against every pose."""
         if are_close(earlier.pose, later.pose, *_ABSORBED):
             return False
-        claimed = earlier.conflict(later.view, later.pose)
+        claimed = earlier.conflict(later)
         if claimed < _CLEARLY_BETTER or claimed > _ANOTHER_SCENE:
             return claimed > _ANOTHER_SCENE
         expected = [earlier.pose, earlier.pose @ self._step]
         if np.isnan(claimed):  # the pose says that the views have nothing in common
-            return min(np.nan_to_num(earlier.conflict(later.view, pose), nan=1) for pose in expected) < 0.3
+            return min(np.nan_to_num(earlier.conflict(later, pose), nan=1) for pose in expected) < 0.3
         turned = expected[1].copy()
         turned[:3, :3] = later.pose[:3, :3]
-        least, pose = _best_pose(earlier, later.view, [*expected, turned, later.pose])
+        least, pose = _best_pose(earlier, later, [*expected, turned, later.pose])
         return least < claimed - _CLEARLY_BETTER and not are_close(pose, later.pose, *_ABSORBED)
 
 
-def _best_pose(earlier: Glimpse, view: View, starts: list[Array]) -> tuple[float, Array]:
+def _best_pose(earlier: Glimpse, later: Glimpse, starts: list[Array]) -> tuple[float, Array]:
     """A pattern search over the ways in which localisation errs: along the floor, and about up."""
 
     def best_of(poses: list[Array]) -> tuple[float, Array]:
-        conflicts = np.fmin([earlier.conflict(view, pose) for pose in poses], 1)
+        conflicts = np.fmin([earlier.conflict(later, pose) for pose in poses], 1)
         return float(conflicts.min()), poses[conflicts.argmin()]
 
     least, pose = best_of(starts)

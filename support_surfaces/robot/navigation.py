@@ -80,7 +80,7 @@ def navigation_grid(
 
     cells = window.joined(_likely_floor(pool, window.places, room_map.floor_height))
     cells[floor] = Ground.FREE
-    cells[_drops(ground, floor)] = Ground.DROP
+    cells[_drops(ground, floor, low)] = Ground.DROP
     cells[in_the_way != 0] = Ground.OBSTACLE
     cells[(in_the_way != 0) & floor & ~low] = Ground.OVERHANG
 
@@ -115,14 +115,17 @@ def _likely_floor(pool: Array, places: Array, floor_height: float) -> Array:
     return likely
 
 
-def _drops(ground: Array, floor: Array) -> Array:
+def _drops(ground: Array, floor: Array, blocked: Array) -> Array:
     """Where seen floor ends, and the camera saw below it, or saw nothing with nothing in the way."""
     below = ground == BELOW
     void = below | (ground == NO_READING)
     bridged = ~_grown(~_grown(floor, _SMALL_GAP // 2), _SMALL_GAP // 2)
     wide = ~_grown(~void, 1)
     sure = (wide & ~bridged) | (below & ~_grown(~below, 1))
-    return _grown(sure, _BARRIER) & _grown(void, 1) & _grown(floor, _BARRIER) & ~floor
+    reached = ~_grown(~floor, 1) & ~blocked  # not the stray cells that noise puts behind a wall
+    for _ in range(_BARRIER + 1):
+        reached = _grown(reached, 1) & ~blocked
+    return _grown(sure, _BARRIER) & _grown(void, 1) & reached & ~floor
 
 
 def _grown(mask: Array, cells: int, border: int = 0) -> Array:

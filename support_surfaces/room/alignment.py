@@ -87,7 +87,7 @@ def estimate_up(samples: Samples, ranker: Classifier) -> tuple[Array, float]:
     best = candidates[np.argmax(odds)]
     # The 1 stands for "none of these".
     confidence = odds[candidates @ best > SAME_DIRECTION].sum() / (odds.sum() + 1)
-    for spread in (0.15, 0.1, 0.07):
+    for spread in (0.22, 0.18, 0.14, 0.1, 0.07):
         best = _refined(samples.normals, best, spread)
     return _unit(best.astype(float)), float(confidence)
 

@@ -16,7 +16,7 @@ from support_surfaces.room.overhead import Overhead
 from support_surfaces.room.regions import Regions, find_regions, spread
 from support_surfaces.room.scene import Scene, State
 from support_surfaces.room.settings import Settings
-from support_surfaces.room.sight import BLOCKED, LAYER_REACH, MET, NO_READING, ON_TOP, THROUGH, Tops, look
+from support_surfaces.room.sight import BLOCKED, LAYER_REACH, MET, ON_TOP, THROUGH, WELL_BEHIND, Tops, look
 from support_surfaces.room.volume import VOXEL
 
 KIND_CHANNELS = CHANNELS + 6
@@ -163,7 +163,7 @@ def _settle(probability: Array, sight: Array, complete: bool) -> Array:
     values, sights, states = probability.ravel(), sight.ravel(), state.ravel()
     for i in range(len(values)):
         seen = sights[i]
-        guessed = complete & ((seen == BLOCKED) | (seen == NO_READING)) & (values[i] > 0)
+        guessed = complete & (seen >= BLOCKED) & (seen <= WELL_BEHIND) & (values[i] > 0)
         met = (seen == MET) | (seen == ON_TOP)
         states[i] = _SEEN if met | (seen == THROUGH) else _INFERRED if guessed else _UNKNOWN
         values[i] = values[i] if met | guessed else np.float32(0)

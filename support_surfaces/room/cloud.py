@@ -16,7 +16,7 @@ def rays_of(view: View, frame_from_camera: Array) -> Array:
 
 
 def cloud_of(view: View, frame_from_camera: Array, stride: int) -> Array:
-    """Rows of x, y, z and depth, from every `stride`th pixel that does not fly between two things."""
+    """Rows of x, y, z and depth, from every `stride`th pixel but those that fly between two things, or alone."""
     return _cloud(view.depth, rays_of(view, frame_from_camera), frame_from_camera[:3, 3].copy(), stride)
 
 
@@ -26,9 +26,12 @@ def _cloud(depth: Array, rays: Array, eye: Array, stride: int) -> Array:
     for v in range(1, depth.shape[0] - 1, stride):
         for u in range(1, depth.shape[1] - 1, stride):
             measured = depth[v, u]
-            across = min(abs(depth[v, u - 1] - measured), abs(depth[v, u + 1] - measured))
-            down = min(abs(depth[v - 1, u] - measured), abs(depth[v + 1, u] - measured))
-            if max(across, down) < 0.03 * measured:
+            left, right, above, below = depth[v, u - 1], depth[v, u + 1], depth[v - 1, u], depth[v + 1, u]
+            near, far = np.float32(0.95) * measured, np.float32(1.05) * measured
+            joined = (near < left < far) | (near < right < far) | (near < above < far) | (near < below < far)
+            flies = (0 < min(left, right) < near) & (max(left, right) > far)
+            flies |= (0 < min(above, below) < near) & (max(above, below) > far)
+            if joined & (not flies):
                 for axis in range(3):
                     points[count, axis] = eye[axis] + measured * (rays[axis, 0] * u + rays[axis, 1] * v + rays[axis, 2])
                 points[count, 3] = measured
@@ -54,6 +57,10 @@ def reading_at(depth: Array, m: Array, x: float, y: float, z: float) -> tuple[fl
 
 
 @kernel
-def seen_through(depth: Array, m: Array, x: float, y: float, z: float) -> bool:
-    measured, distance = reading_at(depth, m, x, y, z)
-    return measured > 0 and measured > distance + float(depth_noise(np.float32(distance)))
+def seen_through(depth: Array, m: Array, x: float, y: float, low: float, high: float) -> bool:
+    """Whether the rays through both of these heights end clearly past them."""
+    for z in (low, high):
+        measured, distance = reading_at(depth, m, x, y, z)
+        if measured <= 0 or measured <= distance + depth_noise(np.float32(distance)):
+            return False
+    return True

@@ -57,7 +57,7 @@ class Detector:
 
     def _complete(self, overhead: Overhead) -> Beliefs:
         model = self.model
-        stack = gather_evidence(overhead, worth_classifying(overhead.sight))
+        stack = gather_evidence(overhead, worth_classifying(overhead.sight, overhead.tops.count, overhead.layers.scores))
         logits = model.context.run(stack)
         shapes, hints = match_shapes(stack.cells, logits, overhead.sight, model.shapes)
         logits = model.context.finish(stack, logits, hints)

@@ -12,6 +12,7 @@ FITS, UNSUPPORTED, OBSTRUCTED, OUT_OF_VIEW = range(4)
 STEEPEST = 0.14  # rise over run, 8 degrees
 _OFF_HEIGHT = 0.035  # the most that a spot may differ from its surface's height
 _SAMPLES = 7  # along each side of the footprint, for its plane
+_TRIES_A_PLACE = 30  # once there is one place, more are worth only so much time
 _LEVEL_PRIOR = 0.02  # the tilt that is expected of a top, before the depth is read
 
 
@@ -34,9 +35,12 @@ def search(trial: Trial, spots: Array, yaws: Array, spacing: float, count: int) 
     Each row is the spot's index, its yaw, and its plane: height, and slope along the box's x and y.
     """
     found, verdicts, fitted = np.zeros((count, 5)), np.zeros(4, np.int64), 0
+    patience = _TRIES_A_PLACE * count
     for spot in range(len(spots)):
         x, y, z = spots[spot, 0], spots[spot, 1], spots[spot, 2]
-        crowded = fitted == count
+        if fitted == count or patience < 0:
+            break
+        crowded = False
         for other in range(fitted):
             taken = int(found[other, 0])
             crowded |= (spots[taken, 0] - x) ** 2 + (spots[taken, 1] - y) ** 2 + (spots[taken, 2] - z) ** 2 < spacing**2
@@ -49,6 +53,7 @@ def search(trial: Trial, spots: Array, yaws: Array, spacing: float, count: int) 
             if verdict == FITS:
                 verdict = _inspect(trial, x, y, height, yaw, along, across)
             verdicts[verdict] += 1
+            patience -= fitted > 0
             if verdict == FITS:
                 row = found[fitted]
                 row[0], row[1], row[2], row[3], row[4] = spot, yaw, height, along, across
@@ -63,8 +68,9 @@ def _plane(trial: Trial, x: float, y: float, z: float, yaw: float) -> tuple[int,
     depth, rays, cos, sin = trial.depth, trial.rays, np.cos(yaw), np.sin(yaw)
     total = squares = by_a = by_b = a_squares = b_squares = 0.0
     for sample in range(_SAMPLES**2):
-        a = trial.footprint[0] * (2 * (sample % _SAMPLES) / (_SAMPLES - 1) - 1)
-        b = trial.footprint[1] * (2 * (sample // _SAMPLES) / (_SAMPLES - 1) - 1)
+        node = sample * 24 % _SAMPLES**2  # scattered, so that a bad spot fails early
+        a = trial.footprint[0] * (2 * (node % _SAMPLES) / (_SAMPLES - 1) - 1)
+        b = trial.footprint[1] * (2 * (node // _SAMPLES) / (_SAMPLES - 1) - 1)
         u, v, _ = pixel_at(trial.pixel_from_grid, x + cos * a - sin * b, y + sin * a + cos * b, z)
         if not (0 <= u < depth.shape[1] and 0 <= v < depth.shape[0]):
             return OUT_OF_VIEW, z, 0.0, 0.0

@@ -17,6 +17,9 @@ BIN_HEIGHTS = BOTTOM + BIN * (np.arange(BINS) + 0.5)
 LOWEST_RAISED, HIGHEST_RAISED = 6, 120  # bins above the floor
 SUPPRESSED = 0.09  # metres on either side of a chosen height
 MAX_LAYERS = 8
+# A spare layer costs only time, and a missing one costs its surfaces, so the SVM's 0.5 is not asked for. A doubtful
+# height still gets a layer if it shows SOME_TOP square metres that face up.
+DOUBTFUL_LAYER, WORTH_A_LOOK, SOME_TOP = 0.39, 0.22, 0.008
 STAIRS_DOWN = 0.03  # the odds of a view in which much does lie below the floor
 NOTHING, FLOOR_HEIGHT, RAISED_HEIGHT = range(3)
 
@@ -34,19 +37,14 @@ class HeightModel(NamedTuple):
     reader: Classifier  # of the whole profile, for how the floor, the furniture and the ceiling go together
     prior: Array  # (HIGHEST_RAISED + 1,) how common surfaces are at each height above the floor, at most 1
     svm: Array  # weights for `aggregate`, then the intercept
-    threshold: float
 
     def arrays(self) -> dict[str, Any]:
-        return nested("reader", self.reader.arrays()) | {
-            "prior": self.prior,
-            "svm": self.svm,
-            "threshold": self.threshold,
-        }
+        return nested("reader", self.reader.arrays()) | {"prior": self.prior, "svm": self.svm}
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array]) -> "HeightModel":
         prior, svm = finite(arrays["prior"], HIGHEST_RAISED + 1), finite(arrays["svm"], AGGREGATE_CHANNELS + 1)
-        return cls(Classifier.from_arrays(part("reader", arrays)), prior, svm, finite(arrays["threshold"]).item())
+        return cls(Classifier.from_arrays(part("reader", arrays)), prior, svm)
 
 
 class Layers(NamedTuple):
@@ -64,13 +62,14 @@ def find_layers(profile: Array, model: HeightModel) -> Layers:
     refined, area = _refined(profile)
     bins, features = aggregate(evidence, belief, floor_bin, model.prior)
     margins, heights = features @ model.svm[:-1] + model.svm[-1], refined[bins] - refined[floor_bin]
-    peaks = strongest_peaks(margins, heights, model.threshold)
+    scores = 0.5 + margins / 4
+    peaks = _strongest_peaks(scores, heights, scores > np.where(area[bins] > SOME_TOP, WORTH_A_LOOK, DOUBTFUL_LAYER))
     peaks = peaks[np.argsort(heights[peaks])]
     return Layers(
         floor=float(refined[floor_bin]),
         floor_seen=bool(area[floor_bin] > 0.03),
         heights=np.concatenate([[0], heights[peaks]]),
-        scores=np.concatenate([[floor_score], (0.5 + margins[peaks] / 4).clip(0, 1)]),
+        scores=np.concatenate([[floor_score], scores[peaks].clip(0, 1)]),
         priors=np.concatenate([[1], model.prior[bins[peaks] - floor_bin]]),
     )
 
@@ -147,18 +146,18 @@ def _profile(height: Array, facing: Array, area: Array, edges: Array, labels: Ar
 
 
 @kernel
-def strongest_peaks(margins: Array, heights: Array, threshold: float) -> Array:
+def _strongest_peaks(scores: Array, heights: Array, open_bins: Array) -> Array:
     """Non-maximum suppression, the strongest first."""
-    peaks, open_bins = np.empty(MAX_LAYERS - 1, np.intp), heights > SUPPRESSED
+    peaks = np.empty(MAX_LAYERS - 1, np.intp)
     for found in range(len(peaks)):
-        best, highest = -1, threshold
-        for place in range(len(margins)):
-            if open_bins[place] and margins[place] > highest:
-                best, highest = place, margins[place]
+        best, highest = -1, -np.inf
+        for place in range(len(scores)):
+            if open_bins[place] and heights[place] > SUPPRESSED and scores[place] > highest:
+                best, highest = place, scores[place]
         if best < 0:
             return peaks[:found]
         peaks[found] = best
-        for place in range(len(margins)):
+        for place in range(len(scores)):
             open_bins[place] &= abs(heights[place] - heights[best]) > SUPPRESSED
     return peaks
 

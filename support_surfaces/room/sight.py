@@ -6,16 +6,21 @@ import numpy as np
 
 from support_surfaces.core.files import Array
 from support_surfaces.core.jit import inlined, kernel
+from support_surfaces.room.heights import DOUBTFUL_LAYER
 from support_surfaces.room.labels import WALL
 from support_surfaces.room.points import LEVEL, Lattice
 from support_surfaces.room.volume import VOXEL, depth_noise
 
-OUT_OF_VIEW, THROUGH, MET, ON_TOP, BLOCKED, NO_READING, FAR_BEHIND, MASKED = range(8)
+OUT_OF_VIEW, THROUGH, MET, ON_TOP, BLOCKED, NO_READING, WELL_BEHIND, FAR_BEHIND, MASKED = range(9)
 LAYER_REACH = 0.09  # a layer stands for the surfaces within this of its height
 UNDERSIDE = 0.06  # a second look this far down tells a surface a little below the layer from empty space
 CLEARLY_PAST = 0.08
 # How many metres behind what hides it a cell is still worth a guess.
 BEHIND_WALLS, BEHIND_THINGS, FLOOR_BEHIND_THINGS = 0.4, 2.5, 20.0
+# Deeper than JUST_BEHIND, a raised cell is only guessed at within NEAR_TOPS of a top that is seen in its layer.
+# In a doubtful layer, that goes for every cell.
+JUST_BEHIND, NEAR_TOPS = 0.7, 1.0
+_BLOCK = 4  # cells
 
 
 class Tops(NamedTuple):
@@ -125,7 +130,9 @@ def look(camerawork: Camerawork, elevation: Array, top_count: Array, finer: int)
                 else:
                     level = facing[block_at(facing, v, u, shift)] > LEVEL
                     flush = off_plane < 0.012 + 0.008 * distance
-                    if z >= eye[2]:
+                    if past < -JUST_BEHIND and layer > 0:
+                        seen = WELL_BEHIND
+                    elif z >= eye[2]:
                         seen = BLOCKED  # no top is seen from below
                     elif level and flush and past > -0.25:
                         seen = ON_TOP
@@ -136,17 +143,37 @@ def look(camerawork: Camerawork, elevation: Array, top_count: Array, finer: int)
 
 
 @kernel
-def worth_classifying(sight: Array) -> Array:
+def _near_tops(top_count: Array) -> Array:
+    """In blocks of cells. A few stray cells are no top, and a small top reaches less far than a large one."""
+    tops = np.zeros((top_count.shape[0] // _BLOCK + 1, top_count.shape[1] // _BLOCK + 1), np.uint8)
+    for row in range(top_count.shape[0]):
+        for column in range(top_count.shape[1]):
+            tops[row // _BLOCK, column // _BLOCK] += top_count[row, column] > 0
+    near = np.zeros(tops.shape, np.bool_)
+    for row in range(tops.shape[0]):
+        for column in range(tops.shape[1]):
+            if tops[row, column] > 1:
+                reach = min(tops[row, column], int(NEAR_TOPS / VOXEL / _BLOCK))
+                for down in range(max(row - reach, 0), min(row + reach + 1, tops.shape[0])):
+                    for across in range(max(column - reach, 0), min(column + reach + 1, tops.shape[1])):
+                        near[down, across] |= (down - row) ** 2 + (across - column) ** 2 <= reach * (reach + 1)
+    return near
+
+
+@kernel
+def worth_classifying(sight: Array, top_count: Array, scores: Array) -> Array:
     """The cells that could be support, and a rim of empty ones that shows the classifier where support ends."""
     layers, rows, columns = sight.shape
     possible = np.zeros((rows + 2, columns + 2), np.uint8)
     cells, count = np.empty((sight.size + 1, 3), np.int16), 0
     near = np.empty(columns + 2, np.uint8)
     for layer in range(layers):
+        near_tops, doubtful = _near_tops(top_count[layer]), layer > 0 and scores[layer] < DOUBTFUL_LAYER
         for row in range(rows):
             for column in range(columns):
                 seen = sight[layer, row, column]
-                possible[row + 1, column + 1] = (seen != OUT_OF_VIEW) & (seen != THROUGH) & (seen != FAR_BEHIND)
+                remote = (seen == FAR_BEHIND) | ((seen == WELL_BEHIND) | doubtful) & ~near_tops[row // _BLOCK, column // _BLOCK]
+                possible[row + 1, column + 1] = (seen != OUT_OF_VIEW) & (seen != THROUGH) & ~remote
         for row in range(rows):
             for column in range(columns + 2):
                 near[column] = possible[row, column] | possible[row + 1, column] | possible[row + 2, column]

@@ -58,6 +58,7 @@ def test_labelme_polygons_give_both_what_is_seen_and_what_is_hidden(tmp_path, fi
     assert photo.visible[where].tolist() == [CAR, CAR, 255, ROAD, 255]
     assert photo.complete[where].tolist() == [BUILDING, ROAD, SKY, ROAD, 255]
     assert sorted(polygon.label for polygon in photo.polygons) == [SKY, BUILDING, ROAD]
+    assert photo.unlisted == ("kite",)
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from support_surfaces.image.detections import (
     ASPECT_EDGES,
     MASK_SIZE,
     PROPOSAL_FEATURES,
+    Box,
     ObjectDetector,
     aspect_index,
     box_overlaps,
@@ -38,3 +40,10 @@ def fit_detector(photos: Iterable[tuple[Floats, Bytes]], classes: Classes) -> Ob
     regression = LogisticRegression(C=10, fit_intercept=False, max_iter=1000)
     regression.fit(np.vstack(features), np.concatenate(right))
     return ObjectDetector(regression.coef_[0].astype(np.float32), np.stack([np.mean(seen, axis=0) for seen in masks]))
+
+
+def true_boxes(visible: Bytes, shape: tuple[int, ...], classes: Classes) -> list[Box]:
+    """A box on the lattice for each connected region of each foreground class."""
+    labels = resize_labels(visible, shape)
+    named = enumerate(classes.foreground, len(classes.background))
+    return [replace(box, name=name) for label, name in named for box, _ in connected_regions(labels == label)]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -39,7 +39,7 @@ def shrink(photo: LabelledPhoto) -> LabelledPhoto:
     """The photo at the working size."""
     image = working_image(photo.rgb)
     complete = None if photo.complete is None else resize_labels(photo.complete, image.shape)
-    return LabelledPhoto(image, resize_labels(photo.visible, image.shape), complete, photo.polygons)
+    return replace(photo, rgb=image, visible=resize_labels(photo.visible, image.shape), complete=complete)
 
 
 def complete_labels(photo: LabelledPhoto, classes: Classes) -> Bytes:
@@ -100,14 +100,25 @@ def _reframed(example: Example, rng: np.random.Generator, mirror: bool) -> Examp
 
 
 def _pasted(example: Example, donor: Example, classes: Classes, rng: np.random.Generator) -> Example:
-    """Objects keep about their own height in the frame, as real ones do, and get a soft edge instead of a seam."""
+    """The objects get a soft edge, so that there is no seam to learn."""
     shape = example.visible.shape
-    shift = np.array([[1, 0, rng.uniform(-0.25, 0.25) * shape[1]], [0, 1, rng.uniform(-0.12, 0.12) * shape[0]]]).round()
+    shift = random_shift(shape, rng)
     pixels = cv2.warpAffine(resize(donor.image, shape), shift, shape[::-1], borderMode=cv2.BORDER_REPLICATE)
-    labels = cv2.warpAffine(
-        resize_labels(donor.visible, shape), shift, shape[::-1], flags=cv2.INTER_NEAREST, borderValue=UNKNOWN
-    )
+    labels = shifted(resize_labels(donor.visible, shape), shift, UNKNOWN)
     covered = foreground(labels, classes)
     alpha = blur(covered.astype(np.float32), rng.uniform(0.4, 1.2))[:, :, None]
     image = (alpha * pixels + (1 - alpha) * example.image + 0.5).astype(np.uint8)
     return Example(image, np.where(covered, labels, example.visible), example.complete, example.photo, pasted=True)
+
+
+def random_shift(shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
+    """An affine map by whole pixels. Objects keep about their own height in the frame, as real ones do."""
+    return np.array([[1, 0, rng.uniform(-0.25, 0.25) * shape[1]], [0, 1, rng.uniform(-0.12, 0.12) * shape[0]]]).round()
+
+
+def shifted(maps: Bytes, shift: Floats, border: int) -> Bytes:
+    right, down = shift[:, 2].astype(int)
+    margins = [(max(down, 0), max(-down, 0)), (max(right, 0), max(-right, 0)), (0, 0)][: maps.ndim]
+    return np.pad(maps, margins, constant_values=border)[margins[0][1] :, margins[1][1] :][
+        : maps.shape[0], : maps.shape[1]
+    ]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import math
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -27,7 +28,7 @@ from support_surfaces.image.transfer import PolygonBank
 from support_surfaces.image.unary import Observation, Unary
 from support_surfaces.training.photos.completion import background_polygons, fit_completer
 from support_surfaces.training.photos.crf import fit_cooccurrence, fit_crf
-from support_surfaces.training.photos.detector import fit_detector
+from support_surfaces.training.photos.detector import fit_detector, true_boxes
 from support_surfaces.training.photos.examples import FOLDS, Example, class_shares, make_examples, shrink
 from support_surfaces.training.photos.settings import PhotoTraining
 from support_surfaces.training.photos.unary import fit_unary
@@ -63,7 +64,11 @@ def fit_visible(files: Sequence[PhotoFiles], settings: PhotoTraining, cache: Pat
     if len(files) > MAX_PHOTOS:
         raise InputError(f"{len(files)} photos are more than the limit of {MAX_PHOTOS}")
     classes = files[0].classes
-    photos = [photo for photo in (shrink(each.read()) for each in files) if (photo.visible != UNKNOWN).mean() > 0.01]
+    photos = [shrink(each.read()) for each in files]
+    if unlisted := Counter(name for photo in photos for name in photo.unlisted):
+        commonest = ", ".join(f"{name!r} ({count})" for name, count in unlisted.most_common(10))
+        _log.warning("Polygons whose names are not in classes.yaml count as unknown: %s", commonest)
+    photos = [photo for photo in photos if (photo.visible != UNKNOWN).mean() > 0.01]
     if len(photos) < FOLDS:
         raise InputError(f"training needs at least {FOLDS} photos with labels of the listed classes, not {len(photos)}")
     examples = make_examples(photos, classes, np.random.default_rng(settings.seed))
@@ -85,24 +90,21 @@ def fit_visible(files: Sequence[PhotoFiles], settings: PhotoTraining, cache: Pat
     detector = fit_detector(((np.exp(scores[index]), examples[index].visible) for index in real), classes)
     boxes = [detector.detect(np.exp(each), classes) for each in scores]
 
-    def field(index: int) -> Field:
-        return Field.of(
-            observations[index], scores[index], detector.shape_votes(boxes[index], scores[index].shape, classes)
-        )
+    def field(index: int, outside: bool = False) -> Field:
+        shape = scores[index].shape
+        found = true_boxes(examples[index].visible, shape, classes) if outside else boxes[index]
+        return Field.of(observations[index], scores[index], detector.shape_votes(found, shape, classes), outside)
 
     chosen = rng.permutation(real)[:_CRF_PHOTOS]
     shares = [class_shares(examples[index].visible, len(classes.names)) for index in chosen]
     cooccurrence = fit_cooccurrence((photo.visible for photo in photos), len(classes.names))
-    crf = fit_crf([field(index) for index in chosen], shares, cooccurrence)
+    crf = fit_crf([field(index) for index in chosen], [field(index, True) for index in chosen], shares, cooccurrence)
 
-    # Some examples lose their boxes, so that the rounds also work when a caller's detector finds nothing.
-    stacks = [
-        evidence_stack(
-            crf.solve(field(index), LabelSettings()),
-            confidence_map(found if rng.random() < 0.8 else [], scores[index].shape),
-        )
-        for index, found in enumerate(boxes)
-    ]
+    stacks = []
+    for index, found in enumerate(boxes):
+        # Some examples lose their boxes, so that the rounds also work when a caller's detector finds nothing.
+        detections = confidence_map(found if rng.random() < 0.8 else [], scores[index].shape)
+        stacks.append(evidence_stack(crf.solve(field(index), LabelSettings()), detections))
     return VisibleStages(classes, unary, detector, crf, photos, examples, stacks)
 
 

@@ -25,7 +25,6 @@ from support_surfaces.training.rooms.samples import Loaded, Sample
 from support_surfaces.training.rooms.targets import height_targets
 
 NEAR_ENOUGH = np.cos(np.radians(4))
-LAYERS_A_FRAME = 4.4  # raised ones, on average; a spare layer costs only time, and a missing one costs its surfaces
 
 
 class Profile(NamedTuple):
@@ -131,15 +130,7 @@ def fit_heights(profiles: Sequence[Profile], recipe: Recipe, start: Classifier |
         raise InputError("the truth of the training frames holds no raised surface")
     svm = LinearSVC(C=0.1, dual=False, tol=1e-3)
     svm.fit(np.concatenate(by_frame), np.concatenate(labels), sample_weight=np.concatenate(weights))
-    coefficients = np.r_[svm.coef_[0], svm.intercept_].astype(np.float32)
-
-    margins = [features @ coefficients[:-1] + coefficients[-1] for features in by_frame]
-    rises = np.arange(heights.LOWEST_RAISED, heights.HIGHEST_RAISED + 1) * heights.BIN
-    peaks = np.sort(
-        np.concatenate([each[heights.strongest_peaks(each, rises[: len(each)], -np.inf)] for each in margins])
-    )[::-1]
-    threshold = peaks[min(round(LAYERS_A_FRAME * len(margins)), len(peaks) - 1)]
-    return HeightModel(reader, prior, coefficients, float(threshold))
+    return HeightModel(reader, prior, np.r_[svm.coef_[0], svm.intercept_].astype(np.float32))
 
 
 def _floor_bin(example: Example, belief: Array) -> int:

@@ -57,7 +57,7 @@ def write_lessons(job: tuple[Path, Sequence[Sample]], stages: EarlyStages) -> No
     arrays, evidence = {}, [np.zeros((0, CHANNELS), np.uint8)]
     for loaded in filter(shows_something, (sample.load() for sample in samples)):
         overhead, truth = overhead_of(loaded, stages), loaded.truth
-        cells = worth_classifying(overhead.sight)
+        cells = worth_classifying(overhead.sight, overhead.tops.count, overhead.layers.scores)
         if np.random.default_rng((*loaded.sample.seed, 1)).random() > FLOOR_SHARE:
             cells = cells[cells[:, 0] > 0]
         stack = gather_evidence(overhead, cells)

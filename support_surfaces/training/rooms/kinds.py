@@ -35,7 +35,7 @@ def kind_example(sample: Sample, stages: EarlyStages, context: Context) -> Examp
     if not shows_something(loaded):
         return None
     overhead = overhead_of(loaded, stages)
-    cells = worth_classifying(overhead.sight)
+    cells = worth_classifying(overhead.sight, overhead.tops.count, overhead.layers.scores)
     stack = gather_evidence(overhead, cells[cells[:, 0] > 0])
     regions = find_regions(spread(stack.cells, context.run(stack)[:, 0], overhead.sight.shape) > 0)
     votes = np.zeros((len(regions.boxes), len(KINDS) + 1))
