@@ -22,7 +22,7 @@ STAGES = {
     "visible labels": ("see_room",),
     "heights": ("height_profile", "find_layers"),
     "voxels and sight": ("project_overhead",),
-    "evidence": ("worth_classifying", "gather_evidence"),
+    "evidence": ("Overhead.open_cells", "gather_evidence"),
     "context": ("Context.run",),
     "shapes": ("match_shapes",),
     "last round": ("Context.finish",),
@@ -125,12 +125,13 @@ def _timing_stages() -> Iterator[Times]:
 
     from support_surfaces.core.context import Context
     from support_surfaces.room import detector
+    from support_surfaces.room.overhead import Overhead
 
     times: Times = defaultdict(list)
     with ExitStack() as patches:
         for stage, names in STAGES.items():
-            for method, _, name in (name.rpartition(".") for name in names):
-                owner = Context if method else detector
+            for prefix, _, name in (name.rpartition(".") for name in names):
+                owner = {"": detector, "Context": Context, "Overhead": Overhead}[prefix]
                 patches.enter_context(patch.object(owner, name, _timed(getattr(owner, name), times[stage])))
         yield times
 

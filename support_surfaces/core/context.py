@@ -10,6 +10,7 @@ from support_surfaces.core.classifier import Classifier, probabilities
 from support_surfaces.core.files import Array, nested, part
 from support_surfaces.core.jit import kernel
 from support_surfaces.core.template import extent, padded_place
+from support_surfaces.core.threads import by_layers
 
 SETTLED = 0.95  # later rounds revisit only cells less sure than this, and their neighbours
 
@@ -61,7 +62,7 @@ class Context:
 def run_round(classifier: Classifier, stack: Stack, logits: Array | None, hints: Array | None = None) -> Array:
     """The first round answers; each later one corrects the answer so far."""
     rows, cells, evidence = round_input(stack, logits, hints)
-    answer = classifier.logits(cells, evidence)
+    answer = by_layers(classifier.logits, cells, evidence)
     if logits is None:
         return answer
     corrected = logits.copy()

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from support_surfaces.core.files import Array
+from support_surfaces.core.threads import using_threads
 from support_surfaces.room.alignment import align_room, checked_up, unaligned
 from support_surfaces.room.assembly import Beliefs, assemble_scene
 from support_surfaces.room.beliefs import calibrated, is_hidden, seen_beliefs
@@ -18,7 +19,6 @@ from support_surfaces.room.overhead import Overhead, project_overhead, see_room
 from support_surfaces.room.points import lattice_of, pool_blocks
 from support_surfaces.room.scene import Scene
 from support_surfaces.room.settings import Settings
-from support_surfaces.room.sight import worth_classifying
 from support_surfaces.room.view import working_view
 
 FEWEST_POINTS = 20
@@ -51,13 +51,14 @@ class Detector:
         alignment = align_room(points, model.up if up is None else up)
         visible = see_room(view, fine, coarse, alignment, model.labels)
         layers = find_layers(height_profile(visible.lattice, visible.labels), model.heights)
-        overhead = project_overhead(visible, layers)
-        beliefs = self._complete(overhead) if self.settings.complete else seen_beliefs(overhead)
+        with using_threads(self.settings.threads):
+            overhead = project_overhead(visible, layers)
+            beliefs = self._complete(overhead) if self.settings.complete else seen_beliefs(overhead)
         return assemble_scene(overhead, beliefs, model.kinds, camera, self.settings)
 
     def _complete(self, overhead: Overhead) -> Beliefs:
         model = self.model
-        stack = gather_evidence(overhead, worth_classifying(overhead.sight, overhead.tops.count, overhead.layers.scores))
+        stack = gather_evidence(overhead, overhead.open_cells())
         logits = model.context.run(stack)
         shapes, hints = match_shapes(stack.cells, logits, overhead.sight, model.shapes)
         logits = model.context.finish(stack, logits, hints)

@@ -6,6 +6,7 @@ from support_surfaces.core.classifier import as_evidence
 from support_surfaces.core.context import Stack
 from support_surfaces.core.files import Array
 from support_surfaces.core.jit import kernel
+from support_surfaces.core.threads import by_layers
 from support_surfaces.room import volume
 from support_surfaces.room.labels import FLOOR, WALL, byte
 from support_surfaces.room.overhead import Overhead
@@ -61,7 +62,8 @@ def gather_evidence(overhead: Overhead, cells: Array) -> Stack:
     by_layer = as_evidence(
         np.array([heights / 2, heights == 0, layers.scores, layers.priors, drop, floor_seen]).T.copy()
     )
-    evidence = _evidence(cells, camerawork, tops, voxels.words, visible.bounds, heights, by_layer)
+    given = camerawork, tops, voxels.words, visible.bounds, heights, by_layer
+    evidence = by_layers(lambda some: _evidence(some, *given), cells)
     rise = (heights - heights[:, None]) * (heights > 0)  # the floor lies under everything, and says nothing
     far = np.abs(rise) >= DUPLICATE
     coupling = np.array([(rise > 0) & ~far, (rise < 0) & ~far, (rise > 0) & far, (rise < 0) & far], np.float32)

@@ -6,11 +6,12 @@ import numpy as np
 
 from support_surfaces.core.classifier import Classifier
 from support_surfaces.core.files import Array
+from support_surfaces.core.threads import together
 from support_surfaces.room.alignment import Alignment
 from support_surfaces.room.heights import Layers
 from support_surfaces.room.labels import label_visible
 from support_surfaces.room.points import Blocks, Bounds, Lattice, lattice_of, room_bounds
-from support_surfaces.room.sight import Camerawork, Tops, collect_tops, look
+from support_surfaces.room.sight import Camerawork, Tops, collect_tops, look, worth_classifying
 from support_surfaces.room.view import View
 from support_surfaces.room.volume import VOXEL, Volume, carve
 
@@ -37,6 +38,10 @@ class Overhead(NamedTuple):
     sight: Array
     volume: Volume
 
+    def open_cells(self) -> Array:
+        """The cells that the classifier is asked about, layer by layer."""
+        return worth_classifying(self.sight, self.tops.count, self.layers.scores)
+
 
 def see_room(view: View, fine: Blocks, coarse: Blocks, alignment: Alignment, classifier: Classifier) -> Visible:
     lattice = lattice_of(coarse, view, alignment.level_from_camera)
@@ -60,6 +65,8 @@ def project_overhead(visible: Visible, layers: Layers) -> Overhead:
     tops = collect_tops(lattice, corner, layers.heights, shape)
     elevation = np.empty_like(tops.count)
     elevation[:] = layers.heights[:, None, None]
-    sight = look(camerawork, elevation, tops.count, 1)
-    volume = carve(view, lattice, labels, camera_from_grid, corner, shape)
+    volume, sight = together(
+        lambda: carve(view, lattice, labels, camera_from_grid, corner, shape),
+        lambda: look(camerawork, elevation, tops.count, 1),
+    )
     return Overhead(visible, layers, camera_from_grid, camerawork, tops, sight, volume)

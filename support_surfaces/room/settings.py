@@ -14,6 +14,7 @@ class Settings(Checked):
     complete: bool = setting(True, "Infer the hidden parts of surfaces. Without it, only what is seen is returned.")
     threshold: float = setting(0.5, "Probability from which a cell belongs to a listed surface.", low=0.05, high=0.99)
     min_area: float = setting(0.02, "Smaller surfaces are not listed.", unit="m^2", low=0.0, high=10.0)
+    threads: int = setting(1, "Threads that share the work on each frame. The result is the same.", low=1, high=16)
     color_registered: bool = setting(
         False, "Colour is registered to depth, so overlays may be drawn on it instead of on the depth image."
     )

@@ -172,7 +172,9 @@ def worth_classifying(sight: Array, top_count: Array, scores: Array) -> Array:
         for row in range(rows):
             for column in range(columns):
                 seen = sight[layer, row, column]
-                remote = (seen == FAR_BEHIND) | ((seen == WELL_BEHIND) | doubtful) & ~near_tops[row // _BLOCK, column // _BLOCK]
+                remote = (seen == FAR_BEHIND) | ((seen == WELL_BEHIND) | doubtful) & ~near_tops[
+                    row // _BLOCK, column // _BLOCK
+                ]
                 possible[row + 1, column + 1] = (seen != OUT_OF_VIEW) & (seen != THROUGH) & ~remote
         for row in range(rows):
             for column in range(columns + 2):

@@ -47,7 +47,9 @@ def test_a_second_run_redoes_only_what_is_missing_or_changed(folder, tmp_path):
     def written_by(*options):
         before = {path.name: path.stat().st_ino for path in (tmp_path / "out").glob("*.npz")}
         assert run("predict", folder, "--out", tmp_path / "out", *options) == 0
-        return sorted(path.name for path in (tmp_path / "out").glob("*.npz") if before.get(path.name) != path.stat().st_ino)
+        return sorted(
+            path.name for path in (tmp_path / "out").glob("*.npz") if before.get(path.name) != path.stat().st_ino
+        )
 
     assert written_by() == ["00.npz", "01.npz"]
     (tmp_path / "out" / "01.json").unlink()
@@ -94,7 +96,9 @@ def test_missing_files_are_named(folder, tmp_path, capsys):
     (folder / "camera.yaml").unlink()
     assert run("predict", folder) == 1
     first, second = capsys.readouterr().err.splitlines()
-    assert first.endswith("nowhere: No such file or directory") and second.endswith("camera.yaml: No such file or directory")
+    assert first.endswith("nowhere: No such file or directory") and second.endswith(
+        "camera.yaml: No such file or directory"
+    )
 
 
 def test_output_never_replaces_the_truth(tmp_path, capsys):

@@ -54,7 +54,9 @@ def test_open3d_json_lists_its_matrix_by_columns(tmp_path):
 
 def test_binning_and_cropping_move_the_principal_point(tmp_path):
     text = ECHO.replace("binning_x: 0\nbinning_y: 0", "binning_x: 2\nbinning_y: 2")
-    camera = read(tmp_path, text.replace("x_offset: 0, y_offset: 0, height: 0, width: 0", "x_offset: 20, height: 400, width: 600"))
+    camera = read(
+        tmp_path, text.replace("x_offset: 0, y_offset: 0, height: 0, width: 0", "x_offset: 20, height: 400, width: 600")
+    )
     assert (camera.width, camera.height, camera.fx, camera.cx) == (300, 200, 262.5, 149.5)
 
 

@@ -4,7 +4,18 @@ import cv2
 import numpy as np
 import pytest
 from boxroom import (
-    BESIDE_TOP, CAMERA, FLOOR, HIDDEN_FLOOR, HIDDEN_TOP, ROOM, SEEN_FLOOR, SEEN_TOP, WALLS, cell_at, depth_of, standing,
+    BESIDE_TOP,
+    CAMERA,
+    FLOOR,
+    HIDDEN_FLOOR,
+    HIDDEN_TOP,
+    ROOM,
+    SEEN_FLOOR,
+    SEEN_TOP,
+    WALLS,
+    cell_at,
+    depth_of,
+    standing,
 )
 from shapely.geometry import Point
 
@@ -161,7 +172,9 @@ def test_an_image_larger_than_its_calibration_gives_the_same_table(detector, sce
     assert larger.camera.width == 960
 
 
-@pytest.mark.parametrize(("model", "distortion"), [("plumb_bob", (0.25, -0.1, 0.002, 0, 0)), ("equidistant", (0.1, 0, 0, 0))])
+@pytest.mark.parametrize(
+    ("model", "distortion"), [("plumb_bob", (0.25, -0.1, 0.002, 0, 0)), ("equidistant", (0.1, 0, 0, 0))]
+)
 def test_lens_distortion_is_undone(detector, model, distortion):
     wide = Camera(520, 520, 479.5, 359.5, 960, 720)
     lens = replace(CAMERA.resized(640, 480), distortion=distortion, distortion_model=model)
@@ -171,6 +184,11 @@ def test_lens_distortion_is_undone(detector, model, distortion):
     scene = detector.detect(cv2.remap(depth_of(POSE, camera=wide), source, None, cv2.INTER_NEAREST), lens)
     assert scene.camera_height == pytest.approx(1.45, abs=0.01)
     assert table_of(scene).height == pytest.approx(0.75, abs=0.01)
+
+
+@pytest.mark.parametrize("threads", [2, 5])
+def test_more_threads_give_the_same_scene(scene, threads):
+    assert np.array_equal(Detector(threads=threads).detect(DEPTH, CAMERA).probability, scene.probability)
 
 
 def test_a_later_frame_leaves_an_earlier_scene_alone(detector):

@@ -15,7 +15,9 @@ def detector():
 
 def random_view(random):
     eye = (random.uniform(-0.6, 0.6), random.uniform(-0.4, 0.3), random.uniform(1.2, 1.8))
-    return standing(eye, 90 + np.degrees(eye[0] / 2.3) + random.uniform(-6, 6), random.uniform(15, 28), random.uniform(-5, 5))
+    return standing(
+        eye, 90 + np.degrees(eye[0] / 2.3) + random.uniform(-6, 6), random.uniform(15, 28), random.uniform(-5, 5)
+    )
 
 
 def check_consistency(scene):
@@ -69,7 +71,9 @@ def test_the_same_input_gives_the_same_output(detector):
 @pytest.mark.parametrize("seed", range(40))
 def test_any_image_and_lens_give_a_consistent_scene(detector, seed):
     random = np.random.default_rng(seed)
-    height, width = (int(side) for side in np.exp(random.uniform(0, 6.3, 2) if seed % 4 == 0 else random.uniform(3, 6.3, 2)))
+    height, width = (
+        int(side) for side in np.exp(random.uniform(0, 6.3, 2) if seed % 4 == 0 else random.uniform(3, 6.3, 2))
+    )
     focal = max(width, height) * np.exp(random.uniform(-1.5, 1))
     camera = Camera(focal, focal, random.uniform(0, width), random.uniform(0, height), width, height)
     noise = random.uniform(0.1, 12, (height, width))

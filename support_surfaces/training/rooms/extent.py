@@ -20,7 +20,6 @@ from support_surfaces.room.evidence import CHANNELS, COUPLINGS, gather_evidence
 from support_surfaces.room.heights import HeightModel, find_layers, height_profile
 from support_surfaces.room.overhead import Overhead, project_overhead
 from support_surfaces.room.regions import find_regions, spread, window
-from support_surfaces.room.sight import worth_classifying
 from support_surfaces.training.rooms.early import shows_something, visible_of
 from support_surfaces.training.rooms.recipe import Recipe
 from support_surfaces.training.rooms.samples import Loaded, Sample
@@ -57,7 +56,7 @@ def write_lessons(job: tuple[Path, Sequence[Sample]], stages: EarlyStages) -> No
     arrays, evidence = {}, [np.zeros((0, CHANNELS), np.uint8)]
     for loaded in filter(shows_something, (sample.load() for sample in samples)):
         overhead, truth = overhead_of(loaded, stages), loaded.truth
-        cells = worth_classifying(overhead.sight, overhead.tops.count, overhead.layers.scores)
+        cells = overhead.open_cells()
         if np.random.default_rng((*loaded.sample.seed, 1)).random() > FLOOR_SHARE:
             cells = cells[cells[:, 0] > 0]
         stack = gather_evidence(overhead, cells)

@@ -14,7 +14,7 @@ from support_surfaces.room.assembly import KIND_CHANNELS, kind_evidence, own_hei
 from support_surfaces.room.evidence import gather_evidence
 from support_surfaces.room.overhead import Overhead
 from support_surfaces.room.regions import find_regions, spread
-from support_surfaces.room.sight import ON_TOP, worth_classifying
+from support_surfaces.room.sight import ON_TOP
 from support_surfaces.room.surfaces import KINDS
 from support_surfaces.room.volume import VOXEL
 from support_surfaces.training.rooms.early import bundled, shows_something
@@ -35,7 +35,7 @@ def kind_example(sample: Sample, stages: EarlyStages, context: Context) -> Examp
     if not shows_something(loaded):
         return None
     overhead = overhead_of(loaded, stages)
-    cells = worth_classifying(overhead.sight, overhead.tops.count, overhead.layers.scores)
+    cells = overhead.open_cells()
     stack = gather_evidence(overhead, cells[cells[:, 0] > 0])
     regions = find_regions(spread(stack.cells, context.run(stack)[:, 0], overhead.sight.shape) > 0)
     votes = np.zeros((len(regions.boxes), len(KINDS) + 1))

@@ -8,12 +8,12 @@ from support_surfaces.cli.main import main
 from support_surfaces.formats.folder import list_frames
 from support_surfaces.formats.images import write_image
 from support_surfaces.room.heights import BIN_HEIGHTS, FLOOR_HEIGHT, RAISED_HEIGHT
-from support_surfaces.training.rooms.targets import height_targets
 from support_surfaces.room.model import Model
 from support_surfaces.room.settings import Settings
 from support_surfaces.room.view import working_view
 from support_surfaces.training.rooms.pasting import paste_clutter
 from support_surfaces.training.rooms.samples import make_samples, split_frames
+from support_surfaces.training.rooms.targets import height_targets
 
 
 @pytest.fixture(scope="module")
