@@ -113,13 +113,13 @@ def _beliefs(cells: Array, coupling: Array, belief: Array, chosen: Array) -> Arr
 
     read = np.empty((len(chosen), classes * (1 + kinds)), np.uint8)
     for place in range(len(chosen)):
-        i = np.uintp(chosen[place])
-        layer, row, column = np.uint16(cells[i, 0]), np.uint16(cells[i, 1]), np.uint16(cells[i, 2])
+        cell = np.uintp(chosen[place])
+        layer, row, column = np.uint16(cells[cell, 0]), np.uint16(cells[cell, 1]), np.uint16(cells[cell, 2])
         for label in range(classes):
-            read[place, label] = np.uint8(belief[i, label] * 255 + 0.5)
+            read[place, label] = np.uint8(belief[cell, label] * 255 + 0.5)
             for kind in range(kinds):
                 total = np.float32(0)
                 for other in range(layers):
                     total += coupling[kind, layer, other] * by_column[row, column, label, other]
-                read[place, np.uintp(classes * (1 + kind) + label)] = np.uint8(min(total, 1) * 255 + 0.5)
+                read[place, np.uintp(classes * (1 + kind) + label)] = np.uint8(min(total, np.float32(1)) * 255 + 0.5)
     return read

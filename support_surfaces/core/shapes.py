@@ -39,7 +39,8 @@ class ShapeBank:
         flat = masks.reshape(len(masks), -1).astype(np.float32)
         shared = flat @ flat.T
         overlap = shared / (flat.sum(1) + flat.sum(1)[:, None] - shared)
-        chosen, best = [], np.zeros(len(masks), np.float32)
+        chosen: list[int] = []
+        best = np.zeros(len(masks), np.float32)
         while len(chosen) < count and best.min() < 1:
             chosen.append(int(np.maximum(overlap, best).sum(axis=1).argmax()))
             best = np.maximum(best, overlap[chosen[-1]])

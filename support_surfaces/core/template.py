@@ -38,7 +38,7 @@ def extent(cells: Array) -> tuple[int, int, int]:
     flat = cells.ravel()
     for i in range(len(cells)):
         layers, rows, columns = max(layers, flat[3 * i]), max(rows, flat[3 * i + 1]), max(columns, flat[3 * i + 2])
-    return layers + 1, rows + 1, columns + 1
+    return int(layers) + 1, int(rows) + 1, int(columns) + 1
 
 
 @inlined

@@ -31,7 +31,7 @@ def _opened(path: Path) -> Iterator[Image.Image]:
             raise InputError(
                 f"{path}: the image is larger than the limit of {MAX_PIXELS // 10**6} megapixels"
             ) from error
-        except Image.UnidentifiedImageError as error:
+        except UnidentifiedImageError as error:
             raise InputError(f"{path}: not an image, or a corrupt one") from error
         except (OSError, ValueError, SyntaxError, EOFError) as error:
             raise InputError(f"{path}: corrupt image ({error})") from error

@@ -1,6 +1,6 @@
 """Finds up, and the directions of the walls."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -130,7 +130,7 @@ def _cross(a: Array, b: Array) -> Array:
 
 
 @kernel
-def _mean_near(normals: Array, x: np.float32, y: np.float32, z: np.float32, free: Array) -> tuple[float, ...]:
+def _mean_near(normals: Array, x: np.float32, y: np.float32, z: np.float32, free: Array) -> tuple[Any, ...]:
     """The mean direction and the number of the free normals near (x, y, z)."""
     sum_x = sum_y = sum_z = count = np.float32(0)
     for i in range(normals.shape[1]):

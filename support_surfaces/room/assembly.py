@@ -35,7 +35,7 @@ def assemble_scene(
     overhead: Overhead, beliefs: Beliefs, kinds: Classifier, camera: Camera, settings: Settings
 ) -> Scene:
     visible, layers, camera_from_grid, camerawork, tops, _, volume = overhead
-    probability = spread(beliefs.stack.cells, beliefs.probability, tops.count.shape)
+    probability = spread(beliefs.stack.cells, beliefs.probability, tops.points.shape)
     regions = find_regions(probability >= settings.threshold)
     heights, scatter = own_heights(regions, tops, layers.heights)
     evidence = kind_evidence(regions, beliefs.stack, heights, scatter)
@@ -44,8 +44,8 @@ def assemble_scene(
     finer = _refinement(visible.view.depth, probability.size)
     if finer > 1:
         probability = np.array([cv2.resize(layer, None, fx=finer, fy=finer) for layer in probability])
-    elevation, kind = _paint(regions.index, heights, kind_of, layers.heights, finer)
-    sight = look(camerawork, elevation, tops.count, finer)
+    elevation, kind = _paint(regions.number, heights, kind_of, layers.heights, finer)
+    sight = look(camerawork, elevation, tops.points, finer)
     return Scene(
         probability=probability,
         state=_settle(probability, sight, settings.complete),
@@ -78,7 +78,7 @@ def kind_evidence(regions: Regions, stack: Stack, heights: Array, scatter: Array
         heights / 1.2,
         scatter / 0.05,
     ]
-    means = _sum_by_region(regions.index, len(cells), stack.cells, stack.evidence) / (255 * cells.clip(1)[:, None])
+    means = _sum_by_region(regions.number, len(cells), stack.cells, stack.evidence) / (255 * cells.clip(1)[:, None])
     return as_evidence(np.concatenate([means, np.array(whole).T], axis=1))
 
 

@@ -24,7 +24,7 @@ def calibrated(logits: Array, hidden: Array, calibration: Array) -> Array:
 
 def seen_beliefs(overhead: Overhead) -> Beliefs:
     """Believes the cells with up-facing points, by how solid a patch they make and how sure their layer is."""
-    level = ((overhead.tops.count > 0) | (overhead.sight == ON_TOP)).astype(np.float32)
+    level = ((overhead.tops.points > 0) | (overhead.sight == ON_TOP)).astype(np.float32)
     solidity = cv2.blur(level.reshape(-1, level.shape[2]), (5, 5)).reshape(level.shape)
     at = np.unravel_index(np.flatnonzero(level), level.shape)
     layer_odds = np.r_[1.0, overhead.layers.scores[1:]].astype(np.float32)

@@ -135,7 +135,7 @@ def _first_document(data: bytes) -> dict[str, Any]:
 
 def _camera_from(document: dict[str, Any]) -> Camera:
     def numbers_of(*names: str, optional: bool = False) -> list[float]:
-        found = next((document[name] for name in names if name in document), [] if optional else None)
+        found: Any = next((document[name] for name in names if name in document), [] if optional else None)
         if found is None:
             raise KeyError(" or ".join(names))
         found = found["data"] if isinstance(found, dict) else found

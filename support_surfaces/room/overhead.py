@@ -40,7 +40,7 @@ class Overhead(NamedTuple):
 
     def open_cells(self) -> Array:
         """The cells that the classifier is asked about, layer by layer."""
-        return worth_classifying(self.sight, self.tops.count, self.layers.scores)
+        return worth_classifying(self.sight, self.tops.points, self.layers.scores)
 
 
 def see_room(view: View, fine: Blocks, coarse: Blocks, alignment: Alignment, classifier: Classifier) -> Visible:
@@ -63,10 +63,10 @@ def project_overhead(visible: Visible, layers: Layers) -> Overhead:
     eye, shift = -corner.astype(np.float32), lattice.stride.bit_length() - 1
     camerawork = Camerawork(view.depth, view.pixel_from(camera_from_grid), eye, lattice.normals[2], labels, shift)
     tops = collect_tops(lattice, corner, layers.heights, shape)
-    elevation = np.empty_like(tops.count)
+    elevation = np.empty_like(tops.points)
     elevation[:] = layers.heights[:, None, None]
     volume, sight = together(
         lambda: carve(view, lattice, labels, camera_from_grid, corner, shape),
-        lambda: look(camerawork, elevation, tops.count, 1),
+        lambda: look(camerawork, elevation, tops.points, 1),
     )
     return Overhead(visible, layers, camera_from_grid, camerawork, tops, sight, volume)

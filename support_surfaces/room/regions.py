@@ -10,7 +10,7 @@ from support_surfaces.core.jit import kernel
 
 
 class Regions(NamedTuple):
-    index: Array  # (layers, rows, columns) int32: the region's number, from 1, or 0
+    number: Array  # (layers, rows, columns) int32: of each cell's region, from 1, or 0
     boxes: Array  # (regions + 1, 6): layer, first row, first column, rows, columns, cells; row 0 is unused
 
 
@@ -42,9 +42,9 @@ def _boxes(index: Array, count: int) -> Array:
                     boxes[region, 2] = min(boxes[region, 2], column)
                     boxes[region, 3], boxes[region, 4] = row + 1, max(boxes[region, 4], column + 1)
                     boxes[region, 5] += 1
-    for region in range(count):
-        boxes[region, 3] -= boxes[region, 1]
-        boxes[region, 4] -= boxes[region, 2]
+    for box in range(count):
+        boxes[box, 3] -= boxes[box, 1]
+        boxes[box, 4] -= boxes[box, 2]
     return boxes
 
 

@@ -26,7 +26,7 @@ _BLOCK = 4  # cells
 class Tops(NamedTuple):
     """The up-facing points of each (layer, row, column)."""
 
-    count: Array
+    points: Array  # how many
     height: Array  # their sum
 
 

@@ -33,7 +33,7 @@ class Profile(NamedTuple):
 
 
 def shows_something(loaded: Loaded) -> bool:
-    return np.count_nonzero(loaded.optical_lattice.area) >= FEWEST_POINTS
+    return bool(np.count_nonzero(loaded.optical_lattice.area) >= FEWEST_POINTS)
 
 
 def visible_of(loaded: Loaded, up: Classifier, labels: Classifier) -> Visible:

@@ -53,7 +53,8 @@ def overhead_of(loaded: Loaded, stages: EarlyStages) -> Overhead:
 def write_lessons(job: tuple[Path, Sequence[Sample]], stages: EarlyStages) -> None:
     """The evidence, which is most of it, goes into a file of its own that is mapped into memory, not read."""
     path, samples = job
-    arrays, evidence = {}, [np.zeros((0, CHANNELS), np.uint8)]
+    arrays: dict[str, Array] = {}
+    evidence = [np.zeros((0, CHANNELS), np.uint8)]
     for loaded in filter(shows_something, (sample.load() for sample in samples)):
         overhead, truth = overhead_of(loaded, stages), loaded.truth
         cells = overhead.open_cells()
@@ -91,9 +92,8 @@ def collect_shapes(lessons: Sequence[Lesson]) -> ShapeBank:
     shapes = [np.ones((4, 4), bool)]
     for example, sight in lessons:
         cells = example.stack.cells
-        index, boxes = find_regions(
-            spread(cells, np.float32((example.labels == 1) & (cells[:, 0] > 0)), sight.shape) > 0
-        )
+        raised = ((example.labels == 1) & (cells[:, 0] > 0)).astype(np.float32)
+        index, boxes = find_regions(spread(cells, raised, sight.shape) > 0)
         for region in np.flatnonzero(boxes[:, 5] >= SMALLEST_REGION):
             mask = (index[window(boxes[region])] == region).astype(np.float32)
             size = tuple(np.clip(np.array(mask.shape[::-1]) // POOL, 1, SHAPE).tolist())

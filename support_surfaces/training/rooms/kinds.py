@@ -39,7 +39,7 @@ def kind_example(sample: Sample, stages: EarlyStages, context: Context) -> Examp
     stack = gather_evidence(overhead, cells[cells[:, 0] > 0])
     regions = find_regions(spread(stack.cells, context.run(stack)[:, 0], overhead.sight.shape) > 0)
     votes = np.zeros((len(regions.boxes), len(KINDS) + 1))
-    np.add.at(votes, (regions.index[tuple(stack.cells.T)], _cell_kinds(loaded, overhead, stack.cells)), 1)
+    np.add.at(votes, (regions.number[tuple(stack.cells.T)], _cell_kinds(loaded, overhead, stack.cells)), 1)
     votes = votes[:, :-1]  # IGNORED fell into the last column
     named = (votes.max(axis=1) >= 5) & (regions.boxes[:, 5] >= 8)
     evidence = kind_evidence(regions, stack, *own_heights(regions, overhead.tops, overhead.layers.heights))[named]
