@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -52,15 +53,7 @@ class Classifier:
 
         One class means yes or no. Without `context` a cell reads only itself.
         """
-        widths = widths if context else widths[:1]
-        steps = list(pairwise(widths))
-        shapes = [
-            (1, channels, widths[0]),
-            *((QUARTERS, fine, coarse) for fine, coarse in steps),
-            *((RING, coarse, fine) for fine, coarse in reversed(steps)),
-            (RING if context else 1, widths[0], widths[0]),
-            (1, widths[0], -(-classes // LANES) * LANES),
-        ]
+        shapes = _weight_shapes(channels, classes, widths, context)
         weights = [random.normal(0, (shape[0] * shape[1]) ** -0.5, shape).astype(np.float32) for shape in shapes]
         weights[-1][:] = 0
         return cls(weights, [np.zeros(shape[2], np.float32) for shape in shapes], classes, linear)
@@ -75,13 +68,20 @@ class Classifier:
 
     def logits(self, cells: Array, evidence: Array) -> Array:
         """(cells, classes), from evidence that is (cells, channels) uint8, in which 255 means 1."""
-        return self.trace(build_template(cells, self.levels), evidence)[-1].result[1:, : self.classes].copy()
+        return self._answer(build_template(cells, self.levels), evidence)
+
+    def grid_logits(self, evidence: Array, turns: int = 0) -> Array:
+        """The same for a whole layer, (rows, columns, channels), which is upright after that many quarter turns."""
+        rows, columns, channels = evidence.shape
+        return self._answer(_grid_template(rows, columns, turns, self.levels), evidence.reshape(-1, channels))
+
+    def _answer(self, template: list[Level], evidence: Array) -> Array:
+        return self.trace(template, evidence)[-1].result[1:, : self.classes].copy()
 
     def trace(self, template: list[Level], evidence: Array) -> list[Step]:
         """The steps' arrays hold until this thread's next trace."""
         if evidence.shape != (len(template[0].ring) - 1, self.channels):
             raise ValueError(f"evidence of shape {evidence.shape} does not fit {self.channels} channels")
-        table = _widen(evidence.reshape(-1), scratch("evidence", len(evidence) + 1, self.channels))
         steps: list[Step] = []
 
         def apply(source: Array, taps: Array, rectify: bool = not self.linear) -> Array:
@@ -91,8 +91,8 @@ class Classifier:
             steps.append(Step(source, taps, result))
             return result
 
-        own = np.arange(len(table), dtype=np.int32)[:, None]
-        pooled = [apply(table, own)]
+        rows = np.arange(-1, len(evidence) + 1, dtype=np.int32)[:, None]  # the evidence has no row for absent cells
+        own, pooled = rows[1:], [apply(np.ascontiguousarray(evidence), rows[:-1])]
         for level in template[:-1]:
             pooled.append(apply(pooled[-1], level.children))
         merged = pooled.pop()
@@ -125,13 +125,23 @@ class Classifier:
         sane = 0 < self.levels <= MAX_LEVELS and 0 < self.classes <= 256 and self.channels <= 4096
         if not sane or any(width % LANES or not 0 < width <= 512 for width in widths):
             raise ValueError("a classifier has an impossible size")
-        context = len(self.weights[-2]) == RING
-        model = self.untrained(self.channels, self.classes, widths, np.random.default_rng(0), context=context)
+        shapes = _weight_shapes(self.channels, self.classes, widths, len(self.weights[-2]) == RING)
         ours = self.weights + self.biases
-        if [array.shape for array in ours] != [array.shape for array in model.weights + model.biases]:
+        if [array.shape for array in ours] != [*shapes, *(shape[2:] for shape in shapes)]:
             raise ValueError("a classifier's weights do not fit together")
         if not all(np.isfinite(array).all() for array in ours):
             raise ValueError("a classifier's weights are not finite")
+
+
+def _weight_shapes(channels: int, classes: int, widths: tuple[int, ...], context: bool) -> list[tuple[int, int, int]]:
+    steps = list(pairwise(widths)) if context else []
+    return [
+        (1, channels, widths[0]),
+        *((QUARTERS, fine, coarse) for fine, coarse in steps),
+        *((RING, coarse, fine) for fine, coarse in reversed(steps)),
+        (RING if context else 1, widths[0], widths[0]),
+        (1, widths[0], -(-classes // LANES) * LANES),
+    ]
 
 
 def _aligned_copy(array: Array) -> Array:
@@ -153,6 +163,17 @@ def probabilities(logits: Array) -> Array:
     by_class = np.ascontiguousarray(logits.T)  # reductions along a short last axis are slow
     odds = np.exp(by_class - by_class.max(axis=0))
     return np.ascontiguousarray((odds / odds.sum(axis=0)).T)
+
+
+@lru_cache(maxsize=64)
+def _grid_template(rows: int, columns: int, turns: int, levels: int) -> list[Level]:
+    return build_template(turned_cells(rows, columns, turns), levels)
+
+
+def turned_cells(rows: int, columns: int, turns: int) -> Array:
+    """Where each cell of a layer lies after anticlockwise quarter turns."""
+    shape = (columns, rows) if turns % 2 else (rows, columns)
+    return np.ascontiguousarray(np.rot90(grid_cells(*shape).reshape(*shape, 3), -turns).reshape(-1, 3))
 
 
 def grid_cells(rows: int, columns: int) -> Array:
@@ -188,15 +209,6 @@ def weighted_sums(table: Array, taps: Array, weights: Array, biases: Array, leas
             store_at_least(result, e * outputs + lane, sum_e, least)
             store_at_least(result, f * outputs + lane, sum_f, least)
     return result
-
-
-@kernel
-def _widen(evidence: Array, table: Array) -> Array:
-    table[0] = 0
-    values = table.ravel()[table.shape[1] :]
-    for i in range(len(evidence)):
-        values[i] = np.float32(evidence[i]) * np.float32(1 / 255)
-    return table
 
 
 @kernel

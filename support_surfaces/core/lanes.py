@@ -61,21 +61,30 @@ def store_at_least(typing: Any, array: Any, offset: Any, values: Any, least: Any
 
 @intrinsic
 def add_scaled(typing: Any, array: Any, offset: Any, values: Any, sums: Any) -> Any:
-    """`sums + array.flat[offset] * values`."""
+    """`sums + array.flat[offset] * values`. The array may also be of bytes, in which 255 means 1."""
+    of_bytes = isinstance(array, types.Array) and array.dtype == types.uint8 and array.layout == "C"
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        scale = _splat(builder, builder.load(_element(context, builder, signature, arguments)))
+        element = builder.load(_element(context, builder, signature, arguments))
+        scale = _splat(builder, _fraction(builder, element) if of_bytes else element)
         fused = cgutils.get_or_insert_function(
             builder.module, ir.FunctionType(_VECTOR, [_VECTOR] * 3), f"llvm.fmuladd.v{LANES}f32"
         )
         return builder.call(fused, [scale, arguments[2], arguments[3]])
 
-    return (_lanes(array, types.intp, _lanes, _lanes), generate) if _is_floats(array) else None
+    return (_lanes(array, types.intp, _lanes, _lanes), generate) if of_bytes or _is_floats(array) else None
 
 
 @intrinsic
 def add(typing: Any, first: Any, second: Any) -> Any:
     return _lanes(_lanes, _lanes), lambda context, builder, signature, arguments: builder.fadd(*arguments)
+
+
+def _fraction(builder: Any, byte: Any) -> Any:
+    """Looked up, which takes fewer instructions than converting it."""
+    fractions = ir.Constant(ir.ArrayType(ir.FloatType(), 256), [value / 255 for value in range(256)])
+    table = builder.module.globals.get("fractions") or cgutils.global_constant(builder, "fractions", fractions)
+    return builder.load(builder.gep(table, [cgutils.intp_t(0), builder.zext(byte, cgutils.intp_t)], inbounds=True))
 
 
 def _splat(builder: Any, value: Any) -> Any:

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from support_surfaces.core.classifier import Classifier, as_evidence, grid_cells
+from support_surfaces.core.classifier import Classifier, as_evidence
 from support_surfaces.core.errors import InputError
 from support_surfaces.core.files import Array
 from support_surfaces.core.jit import kernel
@@ -81,7 +81,7 @@ def sample_lattice(lattice: Lattice) -> Samples:
 def estimate_up(samples: Samples, ranker: Classifier) -> tuple[Array, float]:
     """Geometry offers the room's axes, but cannot say which is up: a classifier of what rooms look like does."""
     candidates = up_candidates(samples)
-    fit = ranker.logits(grid_cells(1, len(candidates)), up_evidence(samples, candidates))[:, 0]
+    fit = ranker.grid_logits(up_evidence(samples, candidates)[None])[:, 0]
     upright = (np.argmax(candidates @ IMAGE_UPS.T, axis=1) == 0) | (candidates[:, 2] < -0.9)
     odds = np.exp(np.clip(fit + UPRIGHT_LOG_ODDS * upright, -30, 30))
     best = candidates[np.argmax(odds)]

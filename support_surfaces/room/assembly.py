@@ -5,7 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from support_surfaces.core.classifier import Classifier, as_evidence, grid_cells
+from support_surfaces.core.classifier import Classifier, as_evidence
 from support_surfaces.core.context import Stack
 from support_surfaces.core.files import Array
 from support_surfaces.core.jit import kernel
@@ -16,7 +16,17 @@ from support_surfaces.room.overhead import Overhead
 from support_surfaces.room.regions import Regions, find_regions, spread
 from support_surfaces.room.scene import Scene, State
 from support_surfaces.room.settings import Settings
-from support_surfaces.room.sight import BLOCKED, LAYER_REACH, MET, ON_TOP, THROUGH, WELL_BEHIND, Tops, look
+from support_surfaces.room.sight import (
+    BLOCKED,
+    LAYER_REACH,
+    MET,
+    ON_TOP,
+    THROUGH,
+    WELL_BEHIND,
+    Tops,
+    look,
+    look_everywhere,
+)
 from support_surfaces.room.volume import VOXEL
 
 KIND_CHANNELS = CHANNELS + 6
@@ -34,18 +44,21 @@ class Beliefs(NamedTuple):
 def assemble_scene(
     overhead: Overhead, beliefs: Beliefs, kinds: Classifier, camera: Camera, settings: Settings
 ) -> Scene:
-    visible, layers, camera_from_grid, camerawork, tops, _, volume = overhead
+    visible, layers, camera_from_grid, camerawork, tops, sight, volume = overhead
     probability = spread(beliefs.stack.cells, beliefs.probability, tops.points.shape)
     regions = find_regions(probability >= settings.threshold)
     heights, scatter = own_heights(regions, tops, layers.heights)
     evidence = kind_evidence(regions, beliefs.stack, heights, scatter)
-    kind_of = kinds.logits(grid_cells(1, len(evidence)), evidence).argmax(axis=1) * (regions.boxes[:, 0] > 0)
+    kind_of = kinds.grid_logits(evidence[None]).argmax(axis=1) * (regions.boxes[:, 0] > 0)
 
     finer = _refinement(visible.view.depth, probability.size)
     if finer > 1:
         probability = np.array([cv2.resize(layer, None, fx=finer, fy=finer) for layer in probability])
     elevation, kind = _paint(regions.number, heights, kind_of, layers.heights, finer)
-    sight = look(camerawork, elevation, tops.points, finer)
+    if finer > 1:
+        sight = look_everywhere(camerawork, elevation, tops.points, finer)
+    else:  # only the cells of raised regions have left their layer's height
+        sight = look(camerawork, elevation, tops.points, 1, regions.boxes[regions.boxes[:, 0] > 0], sight.copy())
     return Scene(
         probability=probability,
         state=_settle(probability, sight, settings.complete),

@@ -5,6 +5,7 @@ import numpy as np
 
 from support_surfaces.core.classifier import probabilities
 from support_surfaces.core.files import Array
+from support_surfaces.core.jit import kernel
 from support_surfaces.room.assembly import Beliefs
 from support_surfaces.room.configurations import NO_SHAPES
 from support_surfaces.room.evidence import gather_evidence
@@ -12,8 +13,12 @@ from support_surfaces.room.overhead import Overhead
 from support_surfaces.room.sight import BLOCKED, ON_TOP
 
 
+@kernel
 def is_hidden(cells: Array, sight: Array) -> Array:
-    return sight[cells[:, 0], cells[:, 1], cells[:, 2]] >= BLOCKED
+    hidden = np.empty(len(cells), np.bool_)
+    for i in range(len(cells)):
+        hidden[i] = sight[np.uint16(cells[i, 0]), np.uint16(cells[i, 1]), np.uint16(cells[i, 2])] >= BLOCKED
+    return hidden
 
 
 def calibrated(logits: Array, hidden: Array, calibration: Array) -> Array:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from support_surfaces.core.classifier import Classifier, as_evidence, grid_cells, probabilities
+from support_surfaces.core.classifier import Classifier, as_evidence, probabilities
 from support_surfaces.core.files import Array, finite, nested, part
 from support_surfaces.core.jit import kernel
 from support_surfaces.room.labels import CEILING, FLOOR, OBJECT, WALL
@@ -30,7 +30,6 @@ PROFILE_CHANNELS = len(_NOTICEABLE) + 6
 _SHARE_BELOW, _MAGNIFIED = len(_NOTICEABLE) + 1, 30
 _AGGREGATED = np.array([-4, -2, -1, 0, 1, 2, 4])
 AGGREGATE_CHANNELS = len(_AGGREGATED) * UP_MOMENT + 4
-_CELLS = grid_cells(1, BINS)
 
 
 class HeightModel(NamedTuple):
@@ -94,7 +93,7 @@ def profile_evidence(profile: Array) -> Array:
 
 
 def read_profile(evidence: Array, reader: Classifier) -> Array:
-    return probabilities(reader.logits(_CELLS, evidence))
+    return probabilities(reader.grid_logits(evidence[None]))
 
 
 def most_likely_floor(evidence: Array, belief: Array) -> tuple[int, float]:

@@ -1,11 +1,8 @@
 """Labels what is visible as floor, wall, ceiling or object."""
 
-from functools import lru_cache
-
 import numpy as np
 
-from support_surfaces.core.classifier import Classifier, grid_cells, probabilities
-from support_surfaces.core.context import Stack
+from support_surfaces.core.classifier import Classifier, probabilities
 from support_surfaces.core.files import Array
 from support_surfaces.core.jit import inlined, kernel
 from support_surfaces.room.points import Bounds, Lattice, bearing
@@ -18,20 +15,12 @@ _COLUMN = 0.2  # metres
 
 def label_visible(lattice: Lattice, bounds: Bounds, turns: int, classifier: Classifier) -> Array:
     """Probabilities, (rows, columns, LABELS), for a lattice in the level frame."""
-    stack = label_evidence(lattice, bounds, turns)
-    logits = classifier.logits(stack.cells, stack.evidence)
+    logits = classifier.grid_logits(label_evidence(lattice, bounds), turns)
     return probabilities(logits).reshape(*lattice.area.shape, len(LABELS))
 
 
-def label_evidence(lattice: Lattice, bounds: Bounds, turns: int) -> Stack:
-    return Stack(_upright_cells(*lattice.area.shape, turns), _evidence(*lattice[:4], *bounds))
-
-
-@lru_cache(maxsize=8)
-def _upright_cells(rows: int, columns: int, turns: int) -> Array:
-    """Where each block lies once the image is upright, which is how the classifier knows rooms."""
-    shape = (columns, rows) if turns % 2 else (rows, columns)
-    return np.ascontiguousarray(np.rot90(grid_cells(*shape).reshape(*shape, 3), -turns).reshape(-1, 3))
+def label_evidence(lattice: Lattice, bounds: Bounds) -> Array:
+    return _evidence(*lattice[:4], *bounds)
 
 
 @inlined
@@ -53,7 +42,7 @@ def _evidence(points: Array, normals: Array, area: Array, edges: Array, low: Arr
                 )
                 tallest[at] = max(tallest[at], points[2, row, column])
 
-    evidence = np.zeros((rows * columns, LABEL_CHANNELS), np.uint8)
+    evidence = np.zeros((rows, columns, LABEL_CHANNELS), np.uint8)
     for row in range(rows):
         for column in range(columns):
             if area[row, column] == 0:
@@ -67,7 +56,7 @@ def _evidence(points: Array, normals: Array, area: Array, edges: Array, low: Arr
             else:
                 from_bound = y - low[1] if ny > 0 else high[1] - y
             top = tallest[int(x / _COLUMN + 4096) & 63, int(y / _COLUMN + 4096) & 63]
-            out = evidence[row * columns + column]
+            out = evidence[row, column]
             out[0], out[1], out[2], out[3] = 255, byte(nz), byte(-nz), byte(max(abs(nx), abs(ny)) * 3 - 2)
             out[4], out[5], out[6] = byte(0.5 + z / 4), byte((z - low[2]) / 0.3), byte((z - low[2]) / 2.5)
             out[7], out[8] = byte(high[2] - z), byte(distance / 8)

@@ -11,7 +11,7 @@ from support_surfaces.room.alignment import Alignment
 from support_surfaces.room.heights import Layers
 from support_surfaces.room.labels import label_visible
 from support_surfaces.room.points import Blocks, Bounds, Lattice, lattice_of, room_bounds
-from support_surfaces.room.sight import Camerawork, Tops, collect_tops, look, worth_classifying
+from support_surfaces.room.sight import Camerawork, Tops, collect_tops, look_everywhere, worth_classifying
 from support_surfaces.room.view import View
 from support_surfaces.room.volume import VOXEL, Volume, carve
 
@@ -67,6 +67,6 @@ def project_overhead(visible: Visible, layers: Layers) -> Overhead:
     elevation[:] = layers.heights[:, None, None]
     volume, sight = together(
         lambda: carve(view, lattice, labels, camera_from_grid, corner, shape),
-        lambda: look(camerawork, elevation, tops.points, 1),
+        lambda: look_everywhere(camerawork, elevation, tops.points, 1),
     )
     return Overhead(visible, layers, camera_from_grid, camerawork, tops, sight, volume)

@@ -1,6 +1,6 @@
 """What the camera saw of each cell of each layer."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -87,27 +87,36 @@ def passes_under(depth: Array, m: Array, x: np.float32, y: np.float32, z: np.flo
 
 
 @inlined
-def _deepest_guess(labels: Array, row: np.uint32, column: np.uint32, shift: int, layer: int) -> float:
+def _deepest_guess(labels: Array, row: np.uint32, column: np.uint32, shift: int, raised: Any) -> float:
     down, across = block_at(labels, row, column, shift)
     doubt = min(3 * (1 - labels[down, across, WALL]), 1)  # that it is a wall
-    return BEHIND_WALLS + doubt * doubt * ((BEHIND_THINGS if layer else FLOOR_BEHIND_THINGS) - BEHIND_WALLS)
+    return BEHIND_WALLS + doubt * doubt * ((BEHIND_THINGS if raised else FLOOR_BEHIND_THINGS) - BEHIND_WALLS)
+
+
+def look_everywhere(camerawork: Camerawork, elevation: Array, top_count: Array, finer: int) -> Array:
+    layers, rows, columns = elevation.shape
+    boxes = np.array([(layer, 0, 0, rows, columns) for layer in range(layers)], np.int32)
+    return look(camerawork, elevation, top_count, finer, boxes, np.empty(elevation.shape, np.uint8))
 
 
 @kernel
-def look(camerawork: Camerawork, elevation: Array, top_count: Array, finer: int) -> Array:
-    """The sight of each cell, at its own `elevation`, on a grid `finer` times finer than `top_count`."""
+def look(camerawork: Camerawork, elevation: Array, top_count: Array, finer: int, boxes: Array, sight: Array) -> Array:
+    """Fills in the sight of the cells in `boxes`, which are as in Regions, each cell at its own `elevation`.
+
+    The grid is `finer` times finer than `top_count`.
+    """
     depth, m, eye, facing, labels, shift = camerawork
-    layers, rows, columns = elevation.shape
-    sight = np.zeros((layers, rows, columns), np.uint8)
     resolution = np.float32(VOXEL / finer)
-    us, vs, distances = np.empty((3, columns), np.float32)
-    for layer in range(layers):
-        for row in range(rows):
+    us, vs, distances = np.empty((3, elevation.shape[2]), np.float32)
+    for box in boxes:
+        layer, left, right = np.uintp(box[0]), np.uintp(box[2]), np.uintp(box[2] + box[4])
+        for row in range(np.uintp(box[1]), np.uintp(box[1] + box[3])):
             y = (np.float32(row) + np.float32(0.5)) * resolution
-            for column in range(columns):
+            for column in range(left, right):
                 x = (np.float32(np.int32(column)) + np.float32(0.5)) * resolution
                 us[column], vs[column], distances[column] = project(m, x, y, elevation[layer, row, column])
-            for column in range(columns):
+                sight[layer, row, column] = OUT_OF_VIEW
+            for column in range(left, right):
                 if not (0 <= us[column] < depth.shape[1] and 0 <= vs[column] < depth.shape[0]):
                     continue
                 u, v, distance = np.uint32(us[column]), np.uint32(vs[column]), distances[column]
@@ -116,7 +125,7 @@ def look(camerawork: Camerawork, elevation: Array, top_count: Array, finer: int)
                 off_plane = abs(past * (eye[2] - z)) / distance
                 if measured <= 0:
                     seen = NO_READING if measured == 0 else MASKED
-                elif past < -BEHIND_WALLS and -past > _deepest_guess(labels, v, u, shift + 1, layer):
+                elif past < -BEHIND_WALLS and -past > _deepest_guess(labels, v, u, shift + 1, layer > 0):
                     seen = FAR_BEHIND
                 elif (
                     past > noise

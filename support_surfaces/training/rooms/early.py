@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from sklearn.svm import LinearSVC
 
-from support_surfaces.core.classifier import Classifier, grid_cells
+from support_surfaces.core.classifier import Classifier, grid_cells, turned_cells
 from support_surfaces.core.context import Stack
 from support_surfaces.core.errors import InputError
 from support_surfaces.core.files import Array
@@ -65,7 +65,8 @@ def first_examples(sample: Sample) -> tuple[Example | None, Example | None]:
     labels = labels[lattice.stride // 2 :: lattice.stride, lattice.stride // 2 :: lattice.stride]
     labels = labels[: lattice.area.shape[0], : lattice.area.shape[1]].astype(np.int16)
     labels[(labels >= len(LABELS)) | (lattice.area == 0)] = IGNORED
-    return up, Example(label_evidence(lattice, room_bounds(lattice), alignment.turns), labels.ravel())
+    evidence = label_evidence(lattice, room_bounds(lattice)).reshape(labels.size, -1)
+    return up, Example(Stack(turned_cells(*labels.shape, alignment.turns), evidence), labels.ravel())
 
 
 def fit_up(examples: Sequence[Example], recipe: Recipe) -> Classifier:
