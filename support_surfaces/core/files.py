@@ -62,12 +62,12 @@ def read_npz(path: str | Path) -> dict[str, Array]:
                 }
         except InputError:
             raise
-        except _DAMAGE as error:
+        except DAMAGE as error:
             raise InputError(f"not a readable .npz archive ({error})") from error
 
 
 # What zipfile and NumPy's header parser raise on damaged bytes.
-_DAMAGE = (
+DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError),
     *(ValueError, TypeError, OverflowError, SyntaxError, tokenize.TokenError, MemoryError),
 )

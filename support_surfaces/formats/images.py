@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from support_surfaces.core.errors import InputError
-from support_surfaces.core.files import Array, atomic_path
+from support_surfaces.core.files import DAMAGE, Array, atomic_path
 
 DEPTH_SUFFIXES = (".png", ".pgm", ".tif", ".tiff", ".npy")
 COLOR_SUFFIXES = (".jpg", ".jpeg", ".png", ".ppm", ".bmp", ".tif", ".tiff", ".webp")
@@ -43,7 +43,9 @@ def read_depth(path: str | Path) -> Array:
     if path.suffix.lower() == ".npy":
         try:
             return np.asarray(np.lib.format.open_memmap(path, mode="r"))
-        except (ValueError, EOFError, SyntaxError) as error:
+        except (FileNotFoundError, PermissionError):
+            raise
+        except DAMAGE as error:
             raise InputError(f"{path}: not a readable .npy array ({error})") from error
     with _opened(path) as image:
         image.verify()
