@@ -95,6 +95,10 @@ def main():
         "scene": lambda: with_damaged_arrays(STORED / "scene-1.npz", use_scene),
         "model": lambda: with_damaged_arrays(STORED / "model-1.npz", lambda path: Detector(path).detect(DEPTH, CAMERA)),
     }[sys.argv[1]]()
+    fuzz(parse, seeds)
+
+
+def fuzz(parse, seeds):
     corpus = Path(scratch.name, "corpus")
     corpus.mkdir()
     for index, seed in enumerate(seeds):

@@ -4,7 +4,7 @@ import argparse
 import json
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from support_surfaces.cli.batch import Batch, add_batch_arguments
 from support_surfaces.cli.label import add_model_argument
@@ -12,6 +12,11 @@ from support_surfaces.cli.options import add_settings, given_settings
 from support_surfaces.core.errors import InputError
 from support_surfaces.image.settings import LabelSettings
 from support_surfaces.training.photos.settings import PhotoTraining
+
+if TYPE_CHECKING:
+    from support_surfaces.cli.labelling import LabelerChoice
+    from support_surfaces.formats.photos import PhotoFiles
+    from support_surfaces.training.photos.evaluation import PhotoScores
 
 _GUESSES = 20
 
@@ -22,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--ablations", action="store_true", help="also score each ablation and baseline")
     parser.add_argument("--sweep", type=Path, nargs="+", metavar="FOLDER", help="train on these at each of --radii")
     parser.add_argument("--radii", type=int, nargs="+", default=[7, 15, 49, 120, 240], metavar="PIXELS")
-    parser.add_argument("--out", type=Path, help="folder for figures.json and the plots")
+    parser.add_argument("--out", type=Path, help="folder for figures.json, the plots, and scores to resume from")
     add_batch_arguments(parser)
     add_settings(parser, LabelSettings)
     add_settings(parser, PhotoTraining, "training, for --sweep")
@@ -35,26 +40,29 @@ def run(arguments: argparse.Namespace) -> int:
     return _sweep(arguments, files) if arguments.sweep else _score(arguments, files)
 
 
-def _score(arguments: argparse.Namespace, files: list[Any]) -> int:
-    from support_surfaces.cli.label_job import Recipe, labeler_for
+def _score(arguments: argparse.Namespace, files: list["PhotoFiles"]) -> int:
+    from support_surfaces.cli.labelling import LabelerChoice
     from support_surfaces.training.photos.evaluation import VARIANTS
     from support_surfaces.training.photos.metrics import accuracies, polygon_figures
 
     given = {"layouts": _GUESSES, **given_settings(arguments, LabelSettings)}
     variants = {"model": {}, **(VARIANTS if arguments.ablations else {})}
-    recipes = [Recipe.of(arguments.model, LabelSettings(**given | changes)) for changes in variants.values()]
-    classes = labeler_for(recipes[0]).classes
+    choices = [LabelerChoice.of(arguments.model, LabelSettings(**given | changes)) for changes in variants.values()]
+    classes = choices[0].load().classes
     if classes != files[0].classes:
         raise InputError(
             f"{arguments.folder}: its classes are not the model's ({', '.join(classes.names)}); set --model"
         )
-    batch = Batch(partial(_score_photo, recipes), files, arguments, unit="photo", items_per_process=30)
+    job = partial(_score_photo, choices, arguments.out)
+    batch = Batch(job, files, arguments, unit="photo", items_per_process=30)
     results = list(batch)
     if not results:
         return 1
-    counts, outcomes = zip(*results, strict=True)
+    counts, outcomes = [each.counts for each in results], [each.polygons for each in results]
     labels = {name: accuracies(each) for name, each in zip(variants, zip(*counts, strict=True), strict=True)}
-    polygons = polygon_figures(outcomes, classes, given["layouts"]) if any(each.guessed for each in outcomes) else {}
+    polygons = (
+        polygon_figures(outcomes, classes, given["layouts"]) if any(len(each.guessed) for each in outcomes) else {}
+    )
 
     _print_table(f"{len(results)} photos", labels["model"])
     if arguments.ablations:
@@ -77,14 +85,24 @@ def _score(arguments: argparse.Namespace, files: list[Any]) -> int:
     return int(batch.failures > 0)
 
 
-def _score_photo(recipes: list[Any], files: Any) -> Any:
-    from support_surfaces.cli.label_job import labeler_for
-    from support_surfaces.training.photos.evaluation import score_photo
+def _score_photo(choices: list["LabelerChoice"], out: Path | None, files: "PhotoFiles") -> "PhotoScores":
+    """With a folder to keep them in, scores outlast an interrupted run."""
+    from support_surfaces.cli.labelling import file_digest, fingerprint_of
+    from support_surfaces.training.photos.evaluation import PhotoScores, score_photo
 
-    return score_photo([labeler_for(recipe) for recipe in recipes], files.read())
+    labelers = [choice.load() for choice in choices]
+    if not out:
+        return score_photo(labelers, files.read())
+    path = out / "scores" / f"{files.rgb.stem}.npz"
+    fingerprint = fingerprint_of(choices, *map(file_digest, filter(None, (files.rgb, files.labels, files.complete))))
+    if kept := PhotoScores.kept(path, fingerprint):
+        return kept
+    scores = score_photo(labelers, files.read())
+    scores.keep(path, fingerprint)
+    return scores
 
 
-def _sweep(arguments: argparse.Namespace, files: list[Any]) -> int:
+def _sweep(arguments: argparse.Namespace, files: list["PhotoFiles"]) -> int:
     from support_surfaces.draw.label_plots import plot_sweep
     from support_surfaces.formats.photos import list_labelled
     from support_surfaces.training.photos.evaluation import sweep

@@ -11,7 +11,7 @@ from support_surfaces.formats.images import write_image
 from support_surfaces.image.labeling import Labeling
 
 
-def write_labeling(folder: Path, name: str, labeling: Labeling, fingerprint: str = "") -> None:
+def write_labeling(folder: Path, name: str, labeling: Labeling, fingerprint: str) -> None:
     """Writes `visible/NAME.png`, `complete/NAME.png` and, last, `layouts/NAME.json`."""
     write_image(folder / "visible" / f"{name}.png", labeling.visible)
     write_image(folder / "complete" / f"{name}.png", labeling.complete)

@@ -26,6 +26,8 @@ class Classes:
             raise InputError("name at least two background classes and one foreground class")
         if len(self.names) > MAX_CLASSES:
             raise InputError(f"{len(self.names)} classes are more than the limit of {MAX_CLASSES}")
+        if not all(name.strip() for name in self.names):
+            raise InputError("a class has no name")
         if len({name.casefold() for name in self.names}) < len(self.names):
             raise InputError("a class is named twice")
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cache
+from itertools import product
 from typing import Any
 
 import cv2
@@ -51,15 +52,35 @@ def load(name: str) -> Any:
     torch, transformers = import_extra("torch", "dino"), import_extra("transformers", "dino")
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    loader = transformers.AutoModelForObjectDetection if name == DETECTOR else transformers.AutoModel
+    loader, options = transformers.AutoModel, {}
+    if name == DETECTOR:
+        loader = transformers.AutoModelForObjectDetection
+        options = {
+            "backbone_config": transformers.ResNetConfig(out_features=["stage4"]),
+            "key_mapping": _resnet_names(),
+        }
     try:
-        network = loader.from_pretrained(name).eval()
-    except (OSError, ImportError) as error:
+        network, report = loader.from_pretrained(name, output_loading_info=True, **options)
+    except OSError as error:
         cause = str(error).strip().splitlines()[0]
         raise InputError(f"cannot load {name} ({cause}); go online once, or copy it into HF_HOME") from error
+    if report["missing_keys"]:  # they would stay random
+        raise InputError(f"transformers {transformers.__version__} reads only part of {name}; upgrade it")
     # bfloat16 is about three times quicker where the CPU has it, and far slower where it is emulated.
     native = hasattr(torch.cpu, "get_capabilities") and torch.cpu.get_capabilities().get("avx512_bf16")
     return network.to(torch.bfloat16) if native and name == BACKBONE else network
+
+
+def _resnet_names() -> dict[str, str]:
+    """DETR is stored for timm's ResNet, which needs torchvision. The one in transformers differs only in its names."""
+    names = {r"model\.conv1\.": "model.embedder.embedder.convolution."}
+    names[r"model\.bn1\."] = "model.embedder.embedder.normalization."
+    parts = {r"downsample\.0": "shortcut.convolution", r"downsample\.1": "shortcut.normalization"}
+    for index in range(3):
+        parts |= {f"conv{index + 1}": f"layer.{index}.convolution", f"bn{index + 1}": f"layer.{index}.normalization"}
+    for stage, (old, new) in product(range(4), parts.items()):
+        names[rf"layer{stage + 1}\.(\d+)\.{old}\."] = rf"encoder.stages.{stage}.layers.\1.{new}."
+    return names
 
 
 def _run(network: Any, image: Bytes, rows: int, columns: int) -> Any:

@@ -27,6 +27,8 @@ from support_surfaces.image.unary import Unary
 FOLDER = Path(__file__).resolve().parents[1] / "data" / "models"
 _KIND, _VERSION = "photo model", 1
 _HALF_PRECISION = ("network.hidden", "network.output", "trees.leaves", "bank.points")
+_INDICES = ("trees.features", "masks.runs", "masks.first_run", "bank.owners", "bank.first_point")
+_LARGEST = 60_000  # of any weight, so that no sum overflows
 
 
 @dataclass(frozen=True)
@@ -42,9 +44,7 @@ class PhotoModel:
         path = model_path(name_or_path)
         arrays = load_arrays(path, _KIND, _VERSION)
         with checking(path, _KIND):
-            model = cls._from_arrays({name: _widened(array) for name, array in arrays.items()})
-            model._check()
-        return model
+            return cls.from_arrays(arrays)
 
     def save(self, path: str | Path) -> None:
         unary, bank = self.unary, self.completer.bank
@@ -64,24 +64,27 @@ class PhotoModel:
         save_arrays(path, _KIND, _VERSION, arrays | {name: arrays[name].astype(np.float16) for name in _HALF_PRECISION})
 
     @classmethod
-    def _from_arrays(cls, arrays: Mapping[str, Array]) -> PhotoModel:
+    def from_arrays(cls, stored: Mapping[str, Array]) -> PhotoModel:
+        """For use inside `checking`."""
+        arrays = {name: _as_kernels_expect(name, array) for name, array in stored.items()}
         classes = Classes(*(tuple(map(str, arrays[f"classes.{group}"])) for group in ("background", "foreground")))
         words = part("vocabulary", arrays)
         vocabularies = tuple(words[str(index)] for index in range(len(words)))
         masks = MaskBank((len(classes.background), *GRID), **part("masks", arrays))
         bank: dict[str, Any] = {**part("bank", arrays), "one_photo": bool(arrays["bank.one_photo"])}
-        return cls(
+        model = cls(
             classes,
             Unary(vocabularies, Network(**part("network", arrays)), arrays["trust"], Trees(**part("trees", arrays))),
             ObjectDetector(**part("detector", arrays)),
             Crf(**part("crf", arrays)),
             Completer(Context.from_arrays(part("context", arrays)), PolygonBank(masks, **bank), bool(arrays["spread"])),
         )
+        model._check()
+        return model
 
     def _check(self) -> None:
         """The kernels check no bounds, so a file's parts must fit each other before a photo meets them."""
         count, background = len(self.classes.names), len(self.classes.background)
-        self.unary.check(count)
         context, bank = self.completer.context, self.completer.bank
         first = count + EXTRA_CHANNELS
         rounds = [
@@ -94,13 +97,16 @@ class PhotoModel:
             "CRF": self.crf.weights.shape == (len(Weights()),) and self.crf.cooccurrence.shape == (count, count),
             "context": [(each.channels, each.classes) for each in [*context.rounds, context.final] if each]
             == [*rounds, (first + 2 * background, background)],
-            "polygon bank": bank.first_point.shape == (len(bank.owners) + 1,)
+            "polygon bank": bank.first_point.shape == (bank.owners.size + 1,)
+            and bank.owners.ndim == 1
+            and bank.first_point[0] == 0
             and bank.points.shape == (bank.first_point[-1], 2)
             and (np.diff(bank.first_point) >= 3).all(),
         }
         for name, fitting in fits.items():
             if not fitting:
                 raise ValueError(f"its {name} does not fit the rest")
+        self.unary.check(count)
 
 
 def model_path(name_or_path: str | Path) -> Path:
@@ -121,7 +127,13 @@ def check_extras(model: PhotoModel, settings: LabelSettings) -> None:
         dino.load(dino.DETECTOR)
 
 
-def _widened(array: Array) -> Array:
-    if array.dtype.kind == "f" and not np.isfinite(array).all():
-        raise ValueError("it holds numbers that are not finite")
-    return array.astype({"f": np.float32, "i": np.int32}.get(array.dtype.kind, array.dtype))
+def _as_kernels_expect(name: str, array: Array) -> Array:
+    if name == "format" or name.startswith("classes."):
+        return array
+    if name in _INDICES:
+        return array.astype(np.int32, order="C", casting="same_kind")
+    # A branch that ends early has the largest float as its threshold.
+    largest = np.finfo(np.float32).max if name == "trees.thresholds" else np.float32(_LARGEST)
+    if not np.abs(array).max(initial=0) <= largest:
+        raise ValueError(f"its {name} holds numbers that are too large, or not finite")
+    return array.astype(np.float32, order="C", casting="same_kind")

@@ -10,7 +10,7 @@ import numpy as np
 from support_surfaces.image import dino
 from support_surfaces.image.features import Appearance
 from support_surfaces.image.network import Network
-from support_surfaces.image.photo import STRIDE, Bytes, Floats, blur, lattice_shape, log, resize, softmax
+from support_surfaces.image.photo import STRIDE, Bytes, Floats, blur, log, resize, softmax
 from support_surfaces.image.regions import describe_regions, region_indices, region_means
 from support_surfaces.image.segments import Segments
 from support_surfaces.image.trees import Trees
@@ -83,14 +83,16 @@ class Unary:
         shapes = [
             (self.trees.thresholds, (count, inner)),
             (self.trees.leaves, (count, inner + 1, classes)),
+            (network.mean, (network.mean.size,)),
             (network.scale, network.mean.shape),
+            (self.trust, (self.trust.size,)),
+            *((words, (len(words), words.shape[1])) for words in self.vocabularies),
             (network.hidden, (len(network.mean) + 1, units)),
             (network.output, (units + 1, classes)),
         ]
         if inner & (inner + 1) or any(array.shape != shape for array, shape in shapes):
             raise ValueError("its unary terms do not fit together")
-        # The numbers of features are whatever the code measures, so measure a blank photo.
-        rows, columns = lattice_shape(3, 4)
-        blank = np.zeros((rows * STRIDE, columns * STRIDE, 3), np.uint8)
+        # The code decides how many features there are, so measure a blank photo, just large enough to segment.
+        blank = np.zeros((24 * STRIDE, 24 * STRIDE, 3), np.uint8)
         patches = np.zeros((np.prod(dino.patch_grid(blank.shape)), dino.WIDTH), np.float32)
         self.scores(Observation.of(blank, self.vocabularies, lambda _: patches))

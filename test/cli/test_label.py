@@ -50,6 +50,24 @@ def test_evaluate_reports_ablations_polygons_and_plots(trained, tmp_path, capsys
     assert Image.open(tmp_path / "polygons.png").size == (900, 360)
 
 
+def test_evaluate_scores_again_only_the_photos_that_changed(trained, tmp_path):
+    folder, out = write_folder(tmp_path / "val", range(3)), tmp_path / "out"
+
+    def rescored(*options):
+        before = {path: path.stat().st_ino for path in out.glob("scores/*")}
+        assert run("evaluate", folder, "--model", trained[0], "--out", out, *options) == 0
+        return sorted(path.stem for path in out.glob("scores/*") if path.stat().st_ino != before.get(path))
+
+    assert rescored() == ["000", "001", "002"]
+    figures = (out / "figures.json").read_text()
+    (out / "scores/000.npz").write_text("damaged")
+    assert rescored() == ["000"]
+    assert (out / "figures.json").read_text() == figures
+    write_image(folder / "complete/001.png", street(7)[2])
+    assert rescored() == ["001"]
+    assert rescored("--completion", "nearest") == ["000", "001", "002"]
+
+
 def test_the_sweep_scores_each_radius_after_each_round(trained, tmp_path):
     options = "--radii", 7, 49, "--rounds", 2, "--effort", 0.01, "--linear"
     assert (
@@ -119,10 +137,12 @@ def test_label_never_overwrites_its_input(tmp_path, capsys):
     assert {path: path.read_bytes() for path in tmp_path.rglob("*.*")} == before
 
 
-def test_label_reads_a_bag(tmp_path):
+def test_label_reads_a_bag_and_resumes(tmp_path, caplog):
     pytest.importorskip("rosbags", reason="needs the bags extra")
     assert main(["bag", str(DEMO), "--out", str(tmp_path / "room.mcap")]) == 0
     for source, out in ((tmp_path / "room.mcap", tmp_path / "bag"), (DEMO, tmp_path / "folder")):
         assert label(source, "--out", out, "--model", "indoor", "--no-pictures") == 0
     (from_bag,), (from_folder,) = (map(read_labels, tmp_path.glob(f"{out}/complete/*")) for out in ("bag", "folder"))
     assert np.mean(from_bag == from_folder) > 0.98
+    assert label(tmp_path / "room.mcap", "--out", tmp_path / "bag", "--model", "indoor", "--no-pictures") == 0
+    assert "0 labelled, 1 already" in caplog.messages[-1]

@@ -1,4 +1,6 @@
 import json
+from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -75,8 +77,53 @@ def test_labelme_polygons_give_both_what_is_seen_and_what_is_hidden(tmp_path, fi
 )
 def test_a_broken_labelme_file_is_named(tmp_path, name, text):
     (tmp_path / name).write_text(text)
-    with pytest.raises(InputError, match=f"{name}: not a LabelMe file"):
+    with pytest.raises(InputError, match=f"{name}: (not a LabelMe file|a corner of .* is missing)"):
         read_polygons(tmp_path / name, (10, 10))
+
+
+def polygon_file(folder, *outlines, **fields):
+    shapes = [{"label": "road", "points": np.asarray(points).tolist(), **fields} for points in outlines]
+    (folder / "a.json").write_text(json.dumps({"shapes": shapes, "imageWidth": 160, "imageHeight": 120}))
+    return folder / "a.json"
+
+
+@pytest.mark.parametrize(
+    ("outlines", "cause"),
+    [
+        (np.zeros((5001, 3, 2)), "limit of 5000 polygons"),
+        (np.zeros((1, 200_001, 2), int), "200000 corners"),
+        ([[(0, 0), (159, 119)] * 300], "limit of 500 times"),
+        ([[(0, 0), (1e9, 0), (5, 5)]], "far outside"),
+    ],
+)
+def test_polygons_past_a_limit_are_refused(tmp_path, outlines, cause):
+    with pytest.raises(InputError, match=cause):
+        read_polygons(polygon_file(tmp_path, *outlines), (120, 160))
+
+
+def test_annotations_that_would_teach_wrong_labels_are_refused(tmp_path):
+    with pytest.raises(InputError, match="cropped or turned"):
+        read_polygons(polygon_file(tmp_path), (160, 120))
+    with pytest.raises(InputError, match="redraw it as a polygon"):
+        read_polygons(polygon_file(tmp_path, [(0, 0), (9, 9)], shape_type="mask"), (120, 160))
+    (tmp_path / "voc.xml").write_text("<annotation><object><name>car</name><bndbox/></object></annotation>")
+    with pytest.raises(InputError, match="redraw it as a polygon"):
+        read_polygons(tmp_path / "voc.xml", (120, 160))
+
+
+@pytest.mark.parametrize("name", ["labelme.xml", "labelme.json"])
+def test_a_labelme_file_with_random_damage_gives_sane_polygons_or_a_message(tmp_path, name):
+    stored, rng = Path(__file__).parents[1] / "stored" / name, np.random.default_rng(0)
+    assert [name for name, _ in read_polygons(stored, (120, 160))] == ["road", "car", "café"]
+    read = 0
+    for _ in range(400):
+        data = np.fromfile(stored, np.uint8)
+        data[rng.integers(len(data), size=2)] = rng.choice(list(b'0199e-. "<]\xff'), 2)
+        data.tofile(tmp_path / name)
+        with suppress(InputError):
+            assert all(np.abs(points).max() < 10 for _, points in read_polygons(tmp_path / name, (120, 160)))
+            read += 1
+    assert 0 < read < 400
 
 
 def test_class_names_stay_text(tmp_path):
@@ -86,7 +133,13 @@ def test_class_names_stay_text(tmp_path):
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("", "two lists"), ("background: [a", "not valid YAML"), ("{background: [a, b], foreground: [A]}", "twice")],
+    [
+        ("", "two lists"),
+        ("background: [a", "not valid YAML"),
+        ("{background: [a, b], foreground: [A]}", "twice"),
+        ("{background: [a, ' '], foreground: [c]}", "no name"),
+        (str({"background": list(range(64)), "foreground": ["car"]}), "limit of 64"),
+    ],
 )
 def test_bad_classes_name_the_cause(tmp_path, text, cause):
     (tmp_path / "classes.yaml").write_text(text)

@@ -5,7 +5,6 @@ import pytest
 from toy_photos import street
 
 from support_surfaces import InputError, Labeler
-from support_surfaces.core.files import read_npz, write_npz
 from support_surfaces.formats.photos import list_labelled
 from support_surfaces.image import dino
 from support_surfaces.image.classes import GEOMETRIC
@@ -102,18 +101,6 @@ def test_a_missing_extra_says_how_to_install_it(monkeypatch, module, arguments, 
     dino.load.cache_clear()
     with pytest.raises(InputError, match=rf"pip install \"\.\[{extra}\]\""):
         Labeler(**arguments)
-
-
-def test_a_model_with_any_array_cut_short_is_refused(tmp_path):
-    arrays = read_npz(model_path("indoor"))
-    names = [name for name, array in arrays.items() if array.ndim and not name.startswith("context.")]
-    for name in names:
-        np.savez(tmp_path / "cut.npz", **arrays | {name: arrays[name][:-1]})
-        with pytest.raises(InputError, match="damaged photo model"):
-            PhotoModel.load(tmp_path / "cut.npz")
-    write_npz(tmp_path / "cut.npz", arrays | {"trees.features": arrays["trees.features"] + 1000})
-    with pytest.raises(InputError, match="damaged photo model"):
-        PhotoModel.load(tmp_path / "cut.npz")
 
 
 def pixel_accuracy(labeler, folder, every):

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from support_surfaces.core.context import Context
 from support_surfaces.core.errors import InputError
-from support_surfaces.core.files import Array
+from support_surfaces.core.files import Array, read_npz, write_npz
 from support_surfaces.formats.photos import LabelledPhoto, PhotoFiles
 from support_surfaces.image.labeler import Labeler
 from support_surfaces.image.labeling import Labeling
@@ -33,13 +36,34 @@ VARIANTS: dict[str, dict[str, Any]] = {
 }
 
 
-def score_photo(labelers: Sequence[Labeler], photo: LabelledPhoto) -> tuple[list[Array], PolygonOutcome]:
-    """Each labeler's pixel counts, and the first one's polygons. They share their unary terms."""
+@dataclass(frozen=True)
+class PhotoScores:
+    counts: Array  # each labeler's `count_pixels`
+    polygons: PolygonOutcome  # of the first labeler
+
+    def keep(self, path: Path, fingerprint: str) -> None:
+        write_npz(path, {"fingerprint": fingerprint, "counts": self.counts, **self.polygons._asdict()})
+
+    @classmethod
+    def kept(cls, path: Path, fingerprint: str) -> PhotoScores | None:
+        """None unless `keep` has written them there with the same fingerprint."""
+        try:
+            arrays = read_npz(path)
+        except (InputError, OSError):
+            return None
+        if str(arrays.get("fingerprint")) != fingerprint:
+            return None
+        return cls(arrays["counts"], PolygonOutcome(arrays["guessed"], arrays["truths"]))
+
+
+def score_photo(labelers: Sequence[Labeler], photo: LabelledPhoto) -> PhotoScores:
+    """The labelers must share their unary terms."""
     labelings = _label_with_each(labelers, photo.rgb)
     classes, (height, width) = labelers[0].classes, photo.visible.shape
     layouts = [[polygon.scaled(1 / width, 1 / height) for polygon in layout] for layout in labelings[0].layouts]
     outcome = match_polygons(layouts, background_polygons(shrink(photo), classes))
-    return [count_pixels(photo, each.visible, each.complete, classes) for each in labelings], outcome
+    counts = [count_pixels(photo, each.visible, each.complete, classes) for each in labelings]
+    return PhotoScores(np.array(counts), outcome)
 
 
 def sweep(
@@ -57,7 +81,7 @@ def sweep(
         for count in range(1, training.rounds + 1):
             completer = replace(model.completer, context=Context(model.completer.context.rounds[:count]))
             labelers.append(Labeler(replace(model, completer=completer), completion="context", layouts=0))
-    counts = zip(*(score_photo(labelers, each.read())[0] for each in files), strict=True)
+    counts = zip(*(score_photo(labelers, each.read()).counts for each in files), strict=True)
     figures: list[Mapping[str, float]] = [
         {group: f["pixel"] for group, f in accuracies(each).items()} for each in counts
     ]

@@ -52,8 +52,8 @@ def _accuracy(right: Array, total: Array) -> tuple[float, float]:
 class PolygonOutcome(NamedTuple):
     """One photo's polygons."""
 
-    guessed: list[tuple[int, float, bool]]  # the first layout: label, score, and whether it is right
-    truths: list[tuple[int, float]]  # label, and the number of layouts that it takes to find it (infinite if none do)
+    guessed: Array  # a row for each in the first layout: label, score, and whether it is right
+    truths: Array  # a row for each true one: label, and the layouts that it takes to find it (infinite if none do)
 
 
 def match_polygons(layouts: Sequence[Sequence[Polygon]], truths: Sequence[Polygon]) -> PolygonOutcome:
@@ -76,13 +76,12 @@ def match_polygons(layouts: Sequence[Sequence[Polygon]], truths: Sequence[Polygo
                 needed[best] = number
             if number == 1:
                 guessed.append((polygon.label, polygon.score, right))
-    return PolygonOutcome(guessed, [(truth.label, count) for truth, count in zip(truths, needed, strict=True)])
+    return PolygonOutcome(np.reshape(guessed, (-1, 3)), np.column_stack([[truth.label for truth in truths], needed]))
 
 
 def polygon_figures(outcomes: Sequence[PolygonOutcome], classes: Classes, most: int) -> dict[str, dict[str, Any]]:
     """For each class that has true polygons, and for "(all)": the curve, its average precision, and recall at K."""
-    guessed = np.array([row for outcome in outcomes for row in outcome.guessed]).reshape(-1, 3)
-    truths = np.array([row for outcome in outcomes for row in outcome.truths]).reshape(-1, 2)
+    guessed, truths = (np.concatenate(rows) for rows in zip(*outcomes, strict=True))
     guessed = guessed[np.argsort(-guessed[:, 1], kind="stable")]
     labels = range(len(classes.background))
     figures = {}

@@ -1,0 +1,16 @@
+<annotation>
+  <filename>street.jpg</filename>
+  <imagesize><nrows>120</nrows><ncols>160</ncols></imagesize>
+  <object>
+    <name>road</name><deleted>0</deleted>
+    <polygon><pt><x>0</x><y>70</y></pt><pt><x>159</x><y>60.5</y></pt><pt><x>159</x><y>119</y></pt><pt><x>0</x><y>119</y></pt></polygon>
+  </object>
+  <object>
+    <name>car</name><deleted>0</deleted>
+    <polygon><pt><x>20</x><y>50</y></pt><pt><x>70</x><y>50</y></pt><pt><x>70</x><y>90</y></pt><pt><x>20</x><y>90</y></pt></polygon>
+  </object>
+  <object>
+    <name>café</name><deleted>0</deleted>
+    <polygon><pt><x>100</x><y>10</y></pt><pt><x>150</x><y>10</y></pt><pt><x>125</x><y>40</y></pt></polygon>
+  </object>
+</annotation>
