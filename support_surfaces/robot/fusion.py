@@ -66,7 +66,7 @@ def fuse_columns(pool: Array, places: Array, frame: Evidence) -> None:
             if not words[int(down), int(along), IN_VIEW] or (x - eye[0]) ** 2 + (y - eye[1]) ** 2 > RANGE**2:
                 continue
             cell = pool[places[row // TILE, column // TILE], row % TILE, column % TILE]
-            on_floor = _look_down(cell, depth, to_pixel, x, y, floor, eye[2] - floor)
+            on_floor = _look_down(cell, depth, to_pixel, x, y, floor, eye)
             if cell["occupied"]:
                 _clear(cell, depth, to_pixel, x, y, eye[2], on_floor)
             free, shift = words[int(down), int(along), FREE], int(np.floor(rise / VOXEL + 0.5))
@@ -120,8 +120,9 @@ def _believe(cell: Any, z: float, level: float, probability: float, seen: bool, 
 
 
 @kernel
-def _look_down(cell: Any, depth: Array, m: Array, x: float, y: float, floor: float, eye_height: float) -> bool:
+def _look_down(cell: Any, depth: Array, m: Array, x: float, y: float, floor: float, eye: Array) -> bool:
     """Notes what lies where the floor should, and says whether it is the floor."""
+    eye_height = eye[2] - floor
     u, v, distance = pixel_at(m, x, y, floor)
     if not (0 <= u < depth.shape[1] and 0 <= v < depth.shape[0]) or eye_height <= 0:
         return False
@@ -131,7 +132,7 @@ def _look_down(cell: Any, depth: Array, m: Array, x: float, y: float, floor: flo
     if measured == 0:
         central = max(abs(u / depth.shape[1] - 0.5), abs(v / depth.shape[0] - 0.5)) < 0.5 - _BORDER
         readable = _TOO_NEAR < distance < min(eye_height / _LEAST_INCIDENCE, _DROP_RANGE)
-        if cell["ground"] == UNSEEN and central and readable:
+        if cell["ground"] == UNSEEN and central and readable and not _hole_is_on_something(depth, m, x, y, floor, eye):
             cell["ground"] = NO_READING
     elif measured > 0 and under > 0.05 + 0.02 * distance and distance < _DROP_RANGE:
         cell["ground"] = BELOW
@@ -140,6 +141,19 @@ def _look_down(cell: Any, depth: Array, m: Array, x: float, y: float, floor: flo
         if abs(past) < 0.03 + 0.008 * distance and cell["ground"] != BELOW:
             cell["ground"] = FLOOR
         return abs(past) < 0.25
+    return False
+
+
+@kernel
+def _hole_is_on_something(depth: Array, m: Array, x: float, y: float, floor: float, eye: Array) -> bool:
+    """Follows the floor from a hole toward the camera. If the first reading is above it, the hole is no drop, but
+    the shadow or a dark part of what stands there."""
+    steps = int(np.hypot(eye[0] - x, eye[1] - y) / VOXEL)
+    for step in range(1, steps):
+        share = step / steps
+        measured, distance = reading_at(depth, m, x + share * (eye[0] - x), y + share * (eye[1] - y), floor)
+        if measured != 0:
+            return measured > 0 and (distance - measured) * (eye[2] - floor) > 2 * _flush(distance) * distance
     return False
 
 
@@ -160,6 +174,7 @@ def _clear(cell: Any, depth: Array, m: Array, x: float, y: float, eye_height: fl
         measured, distance = reading_at(depth, m, x, y, z)
         if measured == 0:  # with the floor seen below and nothing in range behind, no reading is all there can be
             gone = on_floor and distance > 1 and (eye_height - z) * _DROP_RANGE < eye_height * distance
+            gone = gone and reading_at(depth, m, x, y, z + 0.3)[0] <= 0  # unlike over a top that is seen edge-on
         elif z < 1.5 * VOXEL:
             gone = on_floor and measured > distance
         else:
@@ -167,6 +182,7 @@ def _clear(cell: Any, depth: Array, m: Array, x: float, y: float, eye_height: fl
             gone = gone and seen_through(depth, m, x, y, z - 0.6 * VOXEL, z + VOXEL)
         if gone:
             cell["occupied"] ^= bit
+            cell["vacated"] = True
 
 
 @kernel

@@ -16,6 +16,7 @@ from support_surfaces.room.volume import depth_noise
 
 PATIENCE = 5  # frames that are held back before a jump is taken to last
 _FEWEST_COMPARED = 30
+_ONE_WAY = 0.4
 _ANOTHER_SCENE = 0.75  # the share of points in conflict
 _CLEARLY_BETTER = 0.12  # by this much less conflict
 _ABSORBED = 0.12, np.radians(5)  # a shift and a turn so small that the map absorbs them
@@ -43,7 +44,9 @@ class Glimpse(NamedTuple):
         other_from_own = np.linalg.solve(other.pose if pose is None else pose, self.pose)
         met, through = _compare(self.points, other.view.depth, other.view.pixel_from(other_from_own))
         more = _compare(other.points, self.view.depth, self.view.pixel_from(np.linalg.inv(other_from_own)))
-        met, through = (met + more[0]) / 2, through + more[1]  # a point that is met is met both ways
+        met = (met + more[0]) / 2  # a point that is met is met both ways
+        # Someone who steps into view, or out of it, is seen through one way only.
+        through = 2 * min(through, more[1]) + _ONE_WAY * abs(through - more[1])
         return through / (met + through) if met + through >= _FEWEST_COMPARED else np.nan
 
     def is_cut_from(self, earlier: "Glimpse") -> bool:

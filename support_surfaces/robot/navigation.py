@@ -1,6 +1,6 @@
 """Where a wheeled robot can drive, and what it must keep away from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ from support_surfaces.core.jit import kernel
 from support_surfaces.robot.fusion import SAME_SURFACE
 from support_surfaces.robot.room_map import RoomMap, square
 from support_surfaces.robot.settings import NavigationSettings
-from support_surfaces.robot.tiles import BELOW, FLOOR, NO_READING, SLOTS, TILE
+from support_surfaces.robot.tiles import BELOW, FLOOR, NO_READING, SLOTS, TILE, UNSEEN
 from support_surfaces.room.poses import moved
 from support_surfaces.room.scene import Scene
 from support_surfaces.room.volume import FLOOR_LEVEL, VOXEL, level_mask, level_of
@@ -34,12 +34,13 @@ class Ground(IntEnum):
 
 _OCCUPANCY = np.array([-1, -1, 0, 100, 100, 100], np.int8)
 _INFERRED = int(Ground.INFERRED)
+_LOOKED_AT, _VACATED, _IN_THE_WAY, _LOW = (1 << bit for bit in range(4))  # what is known of the space over a cell
 
 
 class Hazards(NamedTuple):
     points: Array  # (n, 3)
     kinds: Array  # (n,) of Ground
-    clear: Array  # (m, 3) the rim of the free floor: where rays that clear old hazards may end
+    clear: Array  # (m, 3) where rays from the camera end, to clear the hazards that a costmap remembers
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +49,7 @@ class NavigationGrid:
     origin: Array  # x and y of the outer corner of cell (0, 0)
     resolution: float
     floor_height: float
+    above: Array = field(repr=False)  # flags
 
     @property
     def occupancy(self) -> Array:
@@ -55,8 +57,11 @@ class NavigationGrid:
         return _OCCUPANCY[self.cells]
 
     def hazards(self) -> Hazards:
-        free, hazardous = self.cells == Ground.FREE, self.cells >= Ground.OBSTACLE
-        return Hazards(self._points(hazardous), self.cells[hazardous], self._points(free & _grown(~free, 1, 1)))
+        """For a grid around the camera. Nav2 frees all that a ray crosses, so none crosses what nobody looked at."""
+        hazardous = self.cells >= int(Ground.OBSTACLE)
+        clear = (self.cells == int(Ground.FREE)) | ((self.above & _VACATED != 0) & ~hazardous)
+        ends = _in_sight(clear & _grown(~clear, 1, 1), self.above)
+        return Hazards(self._points(hazardous), self.cells[hazardous], self._points(ends))
 
     def _points(self, chosen: Array) -> Array:
         rows, columns = np.divmod(np.flatnonzero(chosen), chosen.shape[1])
@@ -70,19 +75,15 @@ def navigation_grid(
     """Of the whole map, or of the square that reaches `hazard_range` from the point `around`."""
     settings = settings or NavigationSettings()
     bounds = square(around, settings.hazard_range)
-    pool, window = room_map.tiles.pool, room_map.tiles.window(bounds)
-    ground, occupied = (window.joined(pool[name][window.places]) for name in ("ground", "occupied"))
-    floor = ground == FLOOR
-    rise = room_map.floor_height - room_map.level
+    window, rise = room_map.tiles.window(bounds), room_map.floor_height - room_map.level
     lowest = max(level_of(rise + settings.step_height), FLOOR_LEVEL)
-    in_the_way = occupied & np.uint64(level_mask(lowest, max(level_of(rise + settings.robot_height), lowest)))
-    low = in_the_way & np.uint64(level_mask(0, level_of(rise + _UNDER_AN_OVERHANG))) != 0
-
-    cells = window.joined(_likely_floor(pool, window.places, room_map.floor_height))
+    levels = lowest, level_of(rise + _UNDER_AN_OVERHANG), max(level_of(rise + settings.robot_height), lowest)
+    cells, ground, above = _survey(room_map.tiles.pool, window.places, room_map.floor_height, *levels)
+    floor, in_the_way, low = ground == FLOOR, above & _IN_THE_WAY != 0, above & _LOW != 0
     cells[floor] = Ground.FREE
     cells[_drops(ground, floor, low)] = Ground.DROP
-    cells[in_the_way != 0] = Ground.OBSTACLE
-    cells[(in_the_way != 0) & floor & ~low] = Ground.OVERHANG
+    cells[in_the_way] = Ground.OBSTACLE
+    cells[in_the_way & floor & ~low] = Ground.OVERHANG
 
     if bounds is None:
         left, top, width, height = cv2.boundingRect(cells)
@@ -90,29 +91,59 @@ def navigation_grid(
     else:
         (left, top), (right, bottom) = np.rint((bounds - window.origin) / VOXEL).astype(int)
     origin = window.origin + np.array([left, top]) * VOXEL
-    return NavigationGrid(cells[top:bottom, left:right].copy(), origin, VOXEL, room_map.floor_height)
+    cells, above = (each[top:bottom, left:right].copy() for each in (cells, above))
+    return NavigationGrid(cells, origin, VOXEL, room_map.floor_height, above)
 
 
-def frame_hazards(scene: Scene, settings: NavigationSettings | None = None) -> Hazards:
-    """From one frame alone, in its optical frame."""
+def frame_hazards(
+    scene: Scene, settings: NavigationSettings | None = None, camera_height: float | None = None
+) -> Hazards:
+    """From one frame alone, in its optical frame. `camera_height`, above the floor, overrules the scene's own."""
     room_map = RoomMap()
-    room_map.add(scene, scene.grid_from_camera)
+    room_map.add(scene, scene.grid_from_camera, None if camera_height is None else scene.camera_height - camera_height)
     points, kinds, clear = navigation_grid(room_map, settings, scene.grid_from_camera[:2, 3]).hazards()
     points, clear = (moved(scene.camera_from_grid, each).astype(np.float32) for each in (points, clear))
     return Hazards(points, kinds, clear)
 
 
 @kernel
-def _likely_floor(pool: Array, places: Array, floor_height: float) -> Array:
-    likely = np.zeros((places.shape[0], places.shape[1], TILE, TILE), np.uint8)
+def _survey(
+    pool: Array, places: Array, floor_height: float, lowest: int, low: int, highest: int
+) -> tuple[Array, Array, Array]:
+    """Three images of a window: inferred floor, each column's `ground`, and flags for the levels that matter."""
+    shape = places.shape[0] * TILE, places.shape[1] * TILE
+    likely, ground, above = np.zeros(shape, np.uint8), np.zeros(shape, np.uint8), np.zeros(shape, np.uint8)
+    body, feet = level_mask(lowest, highest), level_mask(lowest, min(low, highest))
     for down in range(places.shape[0]):
         for along in range(places.shape[1]):
             for index in range(TILE * TILE if places[down, along] else 0):
                 cell = pool[places[down, along], index // TILE, index % TILE]
+                at = down * TILE + index // TILE, along * TILE + index % TILE
                 for slot in range(SLOTS):
                     if cell["belief"][slot] >= 0.5 and abs(cell["height"][slot] - floor_height) < SAME_SURFACE:
-                        likely[down, along, index // TILE, index % TILE] = _INFERRED
-    return likely
+                        likely[at] = _INFERRED
+                ground[at], solid = cell["ground"], cell["occupied"]
+                looked_at = (solid | cell["free"]) & body != 0 or cell["ground"] != UNSEEN or cell["vacated"]
+                above[at] = _LOOKED_AT * looked_at + _VACATED * cell["vacated"]
+                above[at] += _IN_THE_WAY * (solid & body != 0) + _LOW * (solid & feet != 0)
+    return likely, ground, above
+
+
+@kernel
+def _in_sight(ends: Array, above: Array) -> Array:
+    """The ends whose line from the grid's middle, once past the blind patch at the robot's feet, was looked at."""
+    kept, (rows, columns) = np.zeros_like(ends), ends.shape
+    for row in range(rows):
+        for column in range(columns):
+            if ends[row, column]:
+                down, along = rows / 2 - row - 0.5, columns / 2 - column - 0.5
+                steps, blind, open_line = int(max(abs(down), abs(along))), False, True
+                for step in range(steps):  # from the end inward
+                    looked_at = above[int(row + 0.5 + down * step / steps), int(column + 0.5 + along * step / steps)]
+                    open_line &= not (blind and looked_at)
+                    blind |= not looked_at
+                kept[row, column] = open_line
+    return kept
 
 
 def _drops(ground: Array, floor: Array, blocked: Array) -> Array:

@@ -19,6 +19,7 @@ from support_surfaces.room.volume import LEVELS, VOXEL
 
 RECENT = 300  # after a lasting jump, what this many frames before it wrote is dropped
 MOST_TILT = 20  # degrees between a scene's up and the fixed frame's z
+HIGHEST_CAMERA = 25.0  # metres above the floor
 _FLOOR_STEP = 0.04
 
 
@@ -41,12 +42,17 @@ class RoomMap:
         self._floor_votes: Counter[int] = Counter()
         self._guard = JumpGuard()
 
-    def add(self, scene: Scene, pose: Any) -> bool:
-        """Fuses a frame, and says whether it did. `pose` is fixed frame from optical frame, or None."""
+    def add(self, scene: Scene, pose: Any, floor: float | None = None) -> bool:
+        """Fuses a frame, and says whether it did. `pose` is fixed frame from optical frame, or None.
+
+        `floor` is the fixed frame's z under the robot's wheels, where that is known. By default the frames vote on it.
+        """
         if pose is None:
             self.unposed += 1
             return False
         pose = checked_pose(pose)
+        if floor is not None and not 0 < pose[2, 3] - floor < HIGHEST_CAMERA:
+            raise InputError(f"the floor, at z = {floor:g}, is not just below the camera, at z = {pose[2, 3]:g}")
         if not len(scene.heights):
             return False
         fixed_from_grid = pose @ scene.camera_from_grid
@@ -65,7 +71,7 @@ class RoomMap:
             self.jumps += 1
             self.tiles.clear_since(self.frames - RECENT)
             self._floor_votes.clear()
-        floor = self._follow_floor(scene, fixed_from_grid)
+        floor = self._follow_floor(scene, fixed_from_grid, floor)
 
         window_from_camera = upright((*-window.origin, -self.level)) @ pose
         camera_from_window = np.linalg.inv(window_from_camera)
@@ -84,7 +90,7 @@ class RoomMap:
         self.frames += 1
         return True
 
-    def _follow_floor(self, scene: Scene, fixed_from_grid: Array) -> float:
+    def _follow_floor(self, scene: Scene, fixed_from_grid: Array, known: float | None) -> float:
         """The frames vote on the floor's height, as one alone may take a table or a tread for it.
 
         Returns this frame's own floor where that agrees, since a floor is never quite level.
@@ -93,14 +99,18 @@ class RoomMap:
         own = float(fixed_from_grid[2] @ (eye[0], eye[1], 0, 1))
         votes, step = self._floor_votes, round(own / _FLOOR_STEP)
         if not self.frames:
-            self.floor_height = self.level = own
+            self.floor_height = self.level = own if known is None else known
         elif not votes and not self.jumps:  # a map that was loaded
             votes[round(self.floor_height / _FLOOR_STEP)] = 20 * min(self.frames, 100)
         votes.update(dict.fromkeys((step - 1, step, step + 1), 20 if scene.floor_seen else 1))
-        if abs(own - self.floor_height) < 1.5 * _FLOOR_STEP:
-            self.floor_height += (own - self.floor_height) * (0.1 if scene.floor_seen else 0)
-        elif votes[step] > votes[round(self.floor_height / _FLOOR_STEP)]:
+        before = self.floor_height
+        if known is not None:
+            self.floor_height = known
+        elif abs(own - before) < 1.5 * _FLOOR_STEP:
+            self.floor_height += (own - before) * (0.1 if scene.floor_seen else 0)
+        elif votes[step] > votes[round(before / _FLOOR_STEP)]:
             self.floor_height = own
+        if abs(self.floor_height - before) >= 1.5 * _FLOOR_STEP:
             self.tiles.used["ground"] = 0  # it was judged at the wrong height
         if abs(self.floor_height - self.level) > 0.7 * VOXEL:
             self._shift_levels(round((self.floor_height - self.level) / VOXEL))

@@ -26,6 +26,7 @@ COLUMN = np.dtype(
         ("kind", np.uint8, (SLOTS,)),
         ("lead", np.uint8, (SLOTS,)),  # by how many votes `kind` leads
         ("ground", np.uint8),
+        ("vacated", np.bool_),  # something stood here, and was seen to have gone
     ],
     align=True,
 )

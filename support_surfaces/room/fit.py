@@ -112,13 +112,17 @@ def _inspect(trial: Trial, x: float, y: float, z: float, yaw: float, along: floa
     room_a, room_b, top = trial.room[0], trial.room[1], trial.room[2]
     flat = _OFF_HEIGHT if trial.inferred else min(0.005 + (0.004 + 0.005 * distance) * abs(eye_c), 0.018)
 
-    left, upper, right, lower = np.inf, np.inf, -np.inf, -np.inf
-    for corner in range(8):
+    # Past a near edge, rays meet the side of the top just below it, and pass for support: so look `flat` deeper too.
+    sunk = 1 + flat / max(eye_c, 1e-3)
+
+    left, upper, right, lower, farthest = np.inf, np.inf, -np.inf, -np.inf, 0.0
+    for corner in range(12):
         a = (room_a if corner & 4 else max(foot_a, room_a)) * (1 if corner & 1 else -1)
         b = (room_b if corner & 4 else max(foot_b, room_b)) * (1 if corner & 2 else -1)
-        c = z + along * a + across * b + (top if corner & 4 else 0.0)
-        u, v, _ = pixel_at(trial.pixel_from_grid, x + cos * a - sin * b, y + sin * a + cos * b, c)
+        c = z + along * a + across * b + (top if corner & 4 else -flat if corner & 8 and not trial.inferred else 0.0)
+        u, v, away = pixel_at(trial.pixel_from_grid, x + cos * a - sin * b, y + sin * a + cos * b, c)
         left, upper, right, lower = min(left, u), min(upper, v), max(right, u), max(lower, v)
+        farthest = max(farthest, away)
     if left < 0 or upper < 0 or right >= depth.shape[1] - 1 or lower >= depth.shape[0] - 1:
         return OUT_OF_VIEW
 
@@ -128,20 +132,25 @@ def _inspect(trial: Trial, x: float, y: float, z: float, yaw: float, along: floa
                 dx, dy = rays[0, 0] * u + rays[0, 1] * v + rays[0, 2], rays[1, 0] * u + rays[1, 1] * v + rays[1, 2]
                 da, db = cos * dx + sin * dy, cos * dy - sin * dx
                 dc = rays[2, 0] * u + rays[2, 1] * v + rays[2, 2] - along * da - across * db
-                in_a, out_a = _span(eye_a, da, -room_a, room_a)
-                in_b, out_b = _span(eye_b, db, -room_b, room_b)
-                in_c, out_c = _span(eye_c, dc, 0.0, top)
-                enters, leaves = max(in_a, in_b, in_c), min(out_a, out_b, out_c)
-                lands = dc < 0 < eye_c and abs(eye_a + out_c * da) < foot_a and abs(eye_b + out_c * db) < foot_b
-                if enters >= leaves and not lands:
-                    continue
                 measured = depth[v, u]
                 rise = eye_c + measured * dc
+                if measured > 0 and (abs(rise) <= flat or (rise > 0 and measured > farthest)):
+                    continue
+                in_c, out_c = _span(eye_c, dc, 0.0, top)
+                lands = dc < 0 < eye_c and abs(eye_a + out_c * da) < foot_a and abs(eye_b + out_c * db) < foot_b
+                if measured > 0 and rise < 0:
+                    under = abs(eye_a + sunk * out_c * da) < foot_a and abs(eye_b + sunk * out_c * db) < foot_b
+                    if lands or (under and dc < 0 < eye_c and not trial.inferred):
+                        return UNSUPPORTED
+                    continue
+                in_a, out_a = _span(eye_a, da, -room_a, room_a)
+                in_b, out_b = _span(eye_b, db, -room_b, room_b)
+                enters, leaves = max(in_a, in_b, in_c), min(out_a, out_b, out_c)
+                if enters >= leaves and not lands:
+                    continue
                 if measured <= 0:
                     if measured < 0 or max(depth[v + 1, u], depth[v, u + 1]) <= 0:  # more than a speck
                         return OBSTRUCTED
-                elif lands and rise < -flat:
-                    return UNSUPPORTED
-                elif rise > flat and (enters < measured < leaves if trial.inferred else lands or measured < leaves):
+                elif enters < measured < leaves if trial.inferred else lands or measured < leaves:
                     return OBSTRUCTED
     return FITS
