@@ -15,7 +15,7 @@
     color_topic: "rgb/image"
     # Depth: an Image, CompressedImage or organised PointCloud2 topic, or auto.
     depth_topic: "depth/image"
-    # Depth's CameraInfo. While this has no publisher, the one beside the depth topic is used.
+    # Depth's CameraInfo. Unless this is set or remapped, the one beside the depth topic.
     info_topic: "depth/camera_info"
     # A calibration file to use instead of CameraInfo.
     camera_file: ""
@@ -39,6 +39,8 @@
     threshold: 0.5
     # Smaller surfaces are not listed. (0 to 10 m^2)
     min_area: 0.02
+    # Threads that share the work on each frame. The result is the same. (1 to 16)
+    threads: 1
     # Colour is registered to depth, so overlays may be drawn on it instead of on the depth image.
     color_registered: false
     # Steady the surfaces over time, and keep their ids.

@@ -1,6 +1,7 @@
-"""Feeds both nodes a looping recording, with a fault every few seconds, and watches them recover.
+"""Loops a bag into both nodes, with a fault every few seconds, and watches them recover.
 
-python scripts/soak.py MINUTES [FRAME_FOLDER]. It needs rclpy and pytest, and keeps DDS on loopback.
+python scripts/soak.py BAG --minutes 60. It needs rclpy, rosbags and pytest, and keeps DDS on loopback.
+With tf2_ros and a bag that has TF, the surface node also builds a map.
 """
 
 import argparse
@@ -9,46 +10,58 @@ import sys
 import time
 from collections import defaultdict
 from functools import partial
-from itertools import cycle, islice
+from itertools import cycle
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "test"))
 
-from recordings import DEMO, START, raw
+from recordings import OPTICAL, raw
 from rig import BEST_EFFORT, RELIABLE, Process, Rig
 
-from support_surfaces.formats.datasets import read_shots
-from support_surfaces.formats.messages.geometry import SECOND, stamp_of
+from support_surfaces.formats.bags.frames import DepthFrames
+from support_surfaces.formats.messages.geometry import stamp_of, tf_fields
 from support_surfaces.formats.messages.outputs import GRID, MARKERS, POSES
-from support_surfaces.formats.messages.topics import CLOUD, IMAGE
+from support_surfaces.formats.messages.topics import CLOUD, IMAGE, TF
+from support_surfaces.ros.types import optional_type
 
-RATE, FAULT_EVERY, MOST_RECOVERY, MOST_GROWTH = 5, 10, 2.0, 0.05
+FAULT_EVERY, MOST_RECOVERY, MOST_GROWTH = 10, 2.0, 0.05
 HEARD = {"raised": GRID, "markers": MARKERS, "hazards": CLOUD, "places": POSES}
+NODES = ("surface_node", "image_node")
 
 
 class Soak:
-    def __init__(self, surfaces, labels, source):
-        self._rigs, self._shots, self._qos = (surfaces, labels), cycle(islice(read_shots(source), 50)), RELIABLE
+    """Images keep the bag's stamps, so time jumps back at each loop."""
+
+    def __init__(self, surfaces, labels, bag, rate):
+        self._rigs, self._bag, self._rate, self._qos = (surfaces, labels), bag, rate, RELIABLE
+        self._frames = iter(())
         self._heard = [surfaces.listen(name, kind) for name, kind in HEARD.items()]
         self._watched = [self._heard[0], labels.listen("complete", IMAGE)]
         self._parameters = cycle([(False, 0.6, 4), (True, 0.5, 8)])
+        self.sent = self.loops = 0
+        self.mapping = bool(optional_type(TF)) and self._next().pose is not None
+        assert not self.mapping or not surfaces.set(fixed_frame="odom", mapping=True)
 
     def send(self, spoil=lambda form: form, **shot):
-        rig, frame = self._rigs[0], next(self._shots)
-        kind, fields = spoil(raw(frame.color[::4, ::4], "rgb8"))
-        rig.shoot((kind, fields), frame.camera, qos=self._qos, topic="/rgb/image", **shot)
-        stamp = rig.shoot(spoil(raw(frame.depth[::2, ::2], "16UC1")), frame.camera, qos=self._qos, **shot)
-        time.sleep(1 / RATE)
-        return stamp
+        rig, frame = self._rigs[0], self._next()
+        shot = {"stamp": frame.stamp, "camera": frame.camera, "qos": self._qos} | shot
+        if self.mapping and frame.pose is not None:
+            rig.publish("/tf", TF, tf_fields(frame.stamp, "odom", OPTICAL, frame.pose))
+        # Small enough to survive best effort, which loses most VGA images.
+        rig.shoot(spoil(raw(frame.color[::4, ::4], "rgb8")), topic="/rgb/image", **shot)
+        rig.shoot(spoil(raw(frame.depth[::2, ::2], "32FC1" if frame.depth.dtype.kind == "f" else "16UC1")), **shot)
+        self.sent += 1
+        time.sleep(1 / self._rate)
+        return frame.stamp
 
     def recovery(self):
-        """Seconds until both nodes have answered a new frame."""
+        """Seconds until both nodes have answered a new frame, rounded up to the next image."""
         for heard in (*self._heard, *self._watched):
             heard.clear()
-        began, first = time.monotonic(), self._rigs[0].stamp
+        began, stamps = time.monotonic(), set()
         while time.monotonic() < began + 30:
-            last = self.send()
-            if all(any(first < stamp_of(one) <= last for one in list(heard)) for heard in self._watched):
+            stamps.add(self.send())
+            if all(any(stamp_of(one) in stamps for one in list(heard)) for heard in self._watched):
                 break
         return time.monotonic() - began
 
@@ -62,11 +75,20 @@ class Soak:
             "unknown encoding": spoiled(encoding="noise"),
             "K of zeros": partial(self.send, info={"k": [0.0] * 9, "p": [0.0] * 12}),
             "zero stamp": partial(self.send, stamp=0),
-            "loop": lambda: setattr(self._rigs[0], "stamp", min(START, self._rigs[0].stamp - SECOND)),
+            "rewind": self._rewind,
             "parameters": self._change_parameters,
             "pause": partial(self._transitions, "deactivate", "activate"),
             "reconfigure": partial(self._transitions, "deactivate", "cleanup", "configure", "activate"),
         }
+
+    def _next(self):
+        while not (frame := next(self._frames, None)):
+            self._rewind()
+        return frame
+
+    def _rewind(self):
+        self._frames = iter(DepthFrames(self._bag, fixed_frame="auto"))
+        self.loops += 1
 
     def _restart(self):
         self._rigs[0].unplug()
@@ -88,31 +110,33 @@ def megabytes(process):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("minutes", type=float)
-    parser.add_argument("source", nargs="?", default=DEMO)
+    parser.add_argument("bag", help="with depth and colour")
+    parser.add_argument("--minutes", type=float, default=60.0)
+    parser.add_argument("--rate", type=float, default=10.0, help="images a second (default 10)")
     arguments = parser.parse_args()
-    nodes = Process.module("surface_node", track=True), Process.module("image_node", max_rate=1.0)
+    nodes = Process.module(NODES[0], track=True), Process.module(NODES[1], max_rate=1.0)
     with nodes[0], nodes[1], Rig() as surfaces, Rig("support_labels") as labels:
         for node in nodes:
             node.wait_for("Active")
-        soak, began = Soak(surfaces, labels, arguments.source), time.monotonic()
+        soak, began = Soak(surfaces, labels, arguments.bag, arguments.rate), time.monotonic()
         recoveries, early = defaultdict(list), None
         for name, fault in cycle(soak.faults().items()):
             calm = time.monotonic() + FAULT_EVERY
             while time.monotonic() < calm:
                 soak.send()
-            elapsed = (time.monotonic() - began) / 60
+            elapsed, late = (time.monotonic() - began) / 60, [megabytes(node) for node in nodes]
             if early is None and elapsed >= min(5, arguments.minutes / 2):
-                early = [megabytes(node) for node in nodes]
+                early = late
             if elapsed >= arguments.minutes:
                 break
             fault()
             recoveries[name].append(soak.recovery())
-        late = [megabytes(node) for node in nodes]
+            print(f"{elapsed:5.1f} min {late[0]:.0f} {late[1]:.0f} MB {name} {recoveries[name][-1]:.1f} s", flush=True)
         clean = all(node.interrupt() == 0 and "unexpected" not in node.log for node in nodes)
+    print(f"{soak.sent} frames in {soak.loops} loops, {'with' if soak.mapping else 'without'} the map")
     for name, seconds in recoveries.items():
         print(f"{name:18}{len(seconds):3} times, output again within {max(seconds):.1f} s")
-    for name, before, after in zip(("surface_node", "image_node"), early, late, strict=True):
+    for name, before, after in zip(NODES, early, late, strict=True):
         print(f"{name:18}{before:.0f} MB early, {after:.0f} MB at the end")
         clean &= after <= before * (1 + MOST_GROWTH)
     return int(not clean or max(map(max, recoveries.values())) > MOST_RECOVERY)

@@ -1,4 +1,4 @@
-# openni2_camera with depth_registration on.
+# openni2_camera's camera_with_cloud.launch.py, which registers depth to colour.
 /**:
   ros__parameters:
     depth_topic: camera/depth_registered/image_raw

@@ -1,4 +1,4 @@
-# Orbbec. Some models count in less than a millimetre: set depth_scale to match.
+# Orbbec. The driver converts to millimetres; with one that does not, set depth_scale.
 /**:
   ros__parameters:
     depth_topic: camera/depth/image_raw

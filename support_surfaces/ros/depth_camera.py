@@ -11,7 +11,7 @@ from support_surfaces.formats.messages.frames import DepthFrame, decode_frame, f
 from support_surfaces.formats.messages.geometry import SECOND, stamp_of
 from support_surfaces.formats.messages.images import decode_color
 from support_surfaces.room.camera import Camera
-from support_surfaces.ros.inputs import Input
+from support_surfaces.ros.inputs import Input, is_chosen, published_topics
 from support_surfaces.ros.settings import DepthSettings, NodeSettings
 
 _SAME_TIME = SECOND // 60
@@ -61,10 +61,8 @@ class DepthCamera:
         self._depth.follow(settings.depth_topic if wanted else "", node.reliability)
         if self._depth.topic and self._depth.topic != self._source:
             self._source, self.info = self._depth.topic, None
-        info_topic = settings.info_topic
-        if self._depth.topic and not (info_topic and self._node.count_publishers(self._resolved(info_topic))):
-            info_topic = topics.info_topic(self._depth.topic)
-        self.infos.follow(info_topic if wanted and not self.calibration else "", node.reliability)
+        needed = self._depth.topic and not self.calibration
+        self.infos.follow(self._info_topic(settings.info_topic) if needed else "", node.reliability)
         self.colors.follow(node.color_topic if wanted and color else "", node.reliability)
 
     def is_calibrated(self, message: Any) -> bool:
@@ -90,8 +88,14 @@ class DepthCamera:
                 self._report(f"{self.colors.input.topic}: {error}; going on without colour")
         return frame
 
-    def _resolved(self, name: str) -> str:
-        return str(self._node.resolve_topic_name(name))
+    def _info_topic(self, named: str) -> str:
+        """The default name is no choice: an Azure Kinect publishes it, for another stream than the one we read."""
+        if named and is_chosen(self._node, named, DepthSettings.info_topic):
+            return named
+        beside = topics.info_topic(self._depth.topic)
+        if self._node.count_publishers(beside):
+            return beside
+        return topics.depth_info_topic(self._depth.topic, published_topics(self._node))
 
     def _keep_info(self, info: Any) -> None:
         self.info = info

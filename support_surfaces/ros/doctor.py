@@ -22,7 +22,7 @@ from support_surfaces.formats.messages.geometry import SECOND, stamp_of
 from support_surfaces.formats.messages.images import encoding_of
 from support_surfaces.room.settings import Settings
 from support_surfaces.ros.depth_camera import DepthCamera, read_calibration
-from support_surfaces.ros.inputs import Input, published_topics
+from support_surfaces.ros.inputs import Input, is_chosen, published_topics
 from support_surfaces.ros.locator import Locator, check_tf2
 from support_surfaces.ros.parameters import declare
 from support_surfaces.ros.running import running
@@ -141,12 +141,7 @@ class Doctor(Node):
     def _automatic(self) -> dict[str, str]:
         """Topics that the user neither set nor remapped are looked for."""
         defaults = {"depth_topic": DepthSettings.depth_topic, "color_topic": NodeSettings.color_topic}
-        return {
-            name: "auto"
-            for name, topic in defaults.items()
-            if self._values.flat[name] == topic
-            and self.resolve_topic_name(topic) == self.resolve_topic_name(topic, only_expand=True)
-        }
+        return {name: "auto" for name, topic in defaults.items() if not is_chosen(self, self._values.flat[name], topic)}
 
     def _receive(self, message: Any) -> None:
         self._recent.append(message)

@@ -6,14 +6,20 @@ from typing import Any
 
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
-from support_surfaces.formats.messages.topics import Topics
+from support_surfaces.formats.messages.topics import DEPTH_TYPES, INFO, Topics
 from support_surfaces.ros.types import ros_type
 
 
 def published_topics(node: Any) -> dict[str, str]:
-    """The graph also lists topics that only have subscribers, our own among them."""
-    offers = {name: node.get_publishers_info_by_topic(name) for name, _ in node.get_topic_names_and_types()}
+    """Those that a camera may have. The graph also lists topics that only have subscribers, our own among them."""
+    names = [name for name, kinds in node.get_topic_names_and_types() if {*DEPTH_TYPES, INFO}.intersection(kinds)]
+    offers = {name: node.get_publishers_info_by_topic(name) for name in names}
     return {name: found[0].topic_type for name, found in offers.items() if found}
+
+
+def is_chosen(node: Any, topic: str, default: str) -> bool:
+    """Whether the user has set or remapped it."""
+    return topic != default or node.resolve_topic_name(topic) != node.resolve_topic_name(topic, only_expand=True)
 
 
 class Input:

@@ -12,7 +12,7 @@ from support_surfaces.formats.maps import export_navigation, load_map, save_map
 from support_surfaces.formats.messages import robot as messages
 from support_surfaces.formats.messages.frames import DepthFrame
 from support_surfaces.formats.messages.geometry import Fields
-from support_surfaces.formats.messages.outputs import GRID, MARKERS, POSES, Output
+from support_surfaces.formats.messages.outputs import GRID, MARKERS, PICTURE_PERIOD, POSES, Output
 from support_surfaces.formats.messages.scene import Answer
 from support_surfaces.formats.messages.topics import CLOUD
 from support_surfaces.robot.navigation import Hazards, frame_hazards, navigation_grid
@@ -59,10 +59,11 @@ class Memory:
 
     def outputs(self) -> dict[str, Output[Answer]]:
         return {
-            "hazards": Output(CLOUD, partial(self._hazard_cloud, clear=False)),
-            "clear_floor": Output(CLOUD, partial(self._hazard_cloud, clear=True)),
+            # When frames stop, these must fall silent: any cloud would tell Nav2 that the sensor is alive.
+            "hazards": Output(CLOUD, partial(self._hazard_cloud, clear=False), clearable=False),
+            "clear_floor": Output(CLOUD, partial(self._hazard_cloud, clear=True), clearable=False),
             "places": Output(POSES, self._places),
-            "objects": Output(MARKERS, messages.object_markers),
+            "objects": Output(MARKERS, messages.object_markers, PICTURE_PERIOD),
             "navigation": Output(GRID, self._navigation_grid, _WHOLE_MAP_PERIOD),
             "map": Output(MARKERS, self._map_markers, _WHOLE_MAP_PERIOD),
         }

@@ -48,7 +48,11 @@ class Outputs:
 
     def _clear(self, name: str, stamp: Fields) -> None:
         kind, frame_id = self._table[name].kind, self._showing.pop(name, None)
-        if frame_id and (fields := cleared(kind, {"stamp": stamp, "frame_id": frame_id})):
+        if (
+            frame_id
+            and self._table[name].clearable
+            and (fields := cleared(kind, {"stamp": stamp, "frame_id": frame_id}))
+        ):
             self._publishers[name].publish(build(kind, fields))
 
 

@@ -28,7 +28,7 @@ class DepthSettings(Checked):
         "depth/image", "Depth: an Image, CompressedImage or organised PointCloud2 topic, or auto."
     )
     info_topic: str = setting(
-        "depth/camera_info", "Depth's CameraInfo. While this has no publisher, the one beside the depth topic is used."
+        "depth/camera_info", "Depth's CameraInfo. Unless this is set or remapped, the one beside the depth topic."
     )
     camera_file: str = setting("", "A calibration file to use instead of CameraInfo.")
     fixed_frame: str = setting("", "A TF frame whose z points up. It gives up, and outputs are published in it.")

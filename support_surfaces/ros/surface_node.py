@@ -55,8 +55,10 @@ class SurfaceNode(CameraNode):
         answer = Answer(self._memory.update(scene, frame), replace(frame, stamp=stamp))
         if floor_frame := self.values[DepthSettings].floor_frame:
             self._tf.publish(build(topics.TF, floor_transform(answer, floor_frame)))
+        # A request's points are in the fixed frame, and would mean something else in the camera's.
+        if frame.fixed_frame or not self.values[DepthSettings].fixed_frame:
+            self._requests.offer(answer, arrival.time)
         outputs.publish(answer, answer.header)
-        self._requests.offer(answer, arrival.time)
         self._report(scene, up_from)
 
     def table(self) -> dict[str, Output[Answer]]:
@@ -120,7 +122,8 @@ class SurfaceNode(CameraNode):
 
 
 def _table(memory: Memory) -> dict[str, Output[Answer]]:
-    return scene_outputs(draw_overlay) | memory.outputs()
+    """What a robot acts on goes out first."""
+    return dict(sorted((scene_outputs(draw_overlay) | memory.outputs()).items(), key=lambda item: item[1].period))
 
 
 def _warm(detector: Detector) -> None:
@@ -135,8 +138,9 @@ def _warm(detector: Detector) -> None:
     for _ in range(2):  # the second meets what the first left
         answer = Answer(memory.update(scene, frame), frame)
         memory.bodies(answer)
-    for output in _table(memory).values():
-        output.fields(answer)
+    for name, output in _table(memory).items():
+        if name != "overlay":  # it compiles nothing, and its font takes 25 MB
+            output.fields(answer)
     warm_rvl()
 
 

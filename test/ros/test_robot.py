@@ -63,6 +63,15 @@ def test_places_objects_and_hazards_are_the_library_s(rig):
     assert len(ends) and np.allclose(np.frombuffer(clear.data, "<f4").reshape(-1, 3), ends)
 
 
+def test_hazards_fall_silent_when_frames_stop_so_that_nav2_notices(rig):
+    rig.set(timeout=0.3)
+    hazards, cells_cloud = rig.listen("hazards", CLOUD), rig.listen("cloud", CLOUD)
+    rig.answers(hazards, cells_cloud)
+    wait(lambda: not cells_cloud[-1].width)
+    time.sleep(0.1)
+    assert all(cloud.width for cloud in hazards)
+
+
 def test_masked_pixels_are_unknown_and_a_missing_mask_stops_the_frame(rig):
     state, reports = rig.listen("floor_state"), rig.diagnostics()
     whole = (cells(rig.answers(state)) == 100).sum()
@@ -148,6 +157,15 @@ def test_the_placement_service_wakes_the_node_and_answers_from_a_new_frame(rig):
     assert np.allclose([matrix(pose) for pose in found.poses], [one.pose for one in expected], atol=1e-4)
     nothing = while_shooting(rig, lambda: ask((0.1, 0.1, 0.2), min_height=2.5))
     assert not nothing.poses and "no surface is between" in nothing.reason
+
+
+@needs_tf2
+@needs(FIND_PLACES)
+def test_a_request_in_the_fixed_frame_is_never_answered_in_another(rig):
+    rig.set(fixed_frame="nowhere", transform_wait=0.0, timeout=0.2)
+    size = build("geometry_msgs/msg/Vector3", xyz_fields((0.1, 0.1, 0.2)))
+    found = while_shooting(rig, lambda: rig.call("find_places", FIND_PLACES, size=size))
+    assert not found.poses and "TF does not link" in found.reason
 
 
 @needs_tf2

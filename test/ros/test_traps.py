@@ -98,6 +98,25 @@ def test_a_camera_info_latched_long_ago_is_found(rig):
     assert cells(rig.answers(floor, shoot=shoot)).max() > 50
 
 
+def test_depth_warped_to_colour_never_takes_the_raw_depth_s_camera_info(rig):
+    """An Azure Kinect publishes depth/camera_info too, and openni2_camera none beside its registered depth."""
+    floor = rig.listen("floor")
+    good, wide = rig.answers(floor), replace(CAMERA, fx=100.0, fy=100.0)
+    for depth_topic, info_topic in (("/depth_to_rgb/image_raw", "/depth_to_rgb"), ("/depth_registered/image", "/rgb")):
+
+        def shoot(depth_topic=depth_topic, info_topic=info_topic):
+            rig.stamp += SECOND // 20
+            header = header_fields(rig.stamp, OPTICAL)
+            rig.publish(f"{info_topic}/camera_info", INFO, info_fields(header, CAMERA))
+            rig.publish("/depth/camera_info", INFO, info_fields(header, wide))
+            rig.publish(depth_topic, IMAGE, image_fields(header, DEPTH))
+            return rig.stamp
+
+        rig.set(depth_topic=depth_topic)
+        wait(lambda: not rig.node.count_subscribers("/depth/image"))
+        assert rig.answers(floor, shoot=shoot).data == good.data
+
+
 def test_zero_repeated_and_earlier_stamps(rig):
     floor, reports = rig.listen("floor"), rig.diagnostics()
     rig.answers(floor)

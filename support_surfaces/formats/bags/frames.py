@@ -112,7 +112,7 @@ class DepthFrames(_Stream):
         self.color_topic = color_topic and self._choose(color_topic, [], topics.IMAGE_TYPES, "colour", "--color-topic")
         self.unposed = 0
         self._camera, self._fixed_frame, self._axes = camera, (fixed_frame or "").lstrip("/"), FrameAxes(frame_axes)
-        self._info_topic = topics.info_topic(self.depth_topic)
+        self._info_topic = topics.depth_info_topic(self.depth_topic, self.bag.topics)
         self._tf_topics = [name for name, kind in self.bag.topics.items() if kind == topics.TF and fixed_frame]
         self._tree, self._info = TransformTree(), None
         self._read_latched(self.bag)

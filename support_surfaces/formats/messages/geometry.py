@@ -12,6 +12,7 @@ Fields = dict[str, Any]
 SECOND = 10**9
 # REP 103: a body frame has x forward, y left and z up; an optical frame has x right, y down and z forward.
 BODY_FROM_OPTICAL = np.array([[0.0, 0, 1, 0], [-1, 0, 0, 0], [0, -1, 0, 0], [0, 0, 0, 1]])
+IDENTITY: Fields = {"orientation": {"w": 1.0}}  # a pose
 
 
 def stamp_of(message: Any) -> int:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from support_surfaces.core.files import Array
-from support_surfaces.formats.messages.geometry import Fields, pose_fields
+from support_surfaces.formats.messages.geometry import IDENTITY, Fields
 from support_surfaces.formats.messages.images import image_fields
 from support_surfaces.formats.messages.markers import LINE_STRIP, marker, points_at, rgba
 from support_surfaces.formats.messages.outputs import MARKERS, Output, marker_array
@@ -65,7 +65,5 @@ def _polygons(labeled: Labeled, colors: Array) -> Fields:
     for index, polygon in enumerate(layouts[0] if layouts else ()):
         ring = (np.r_[polygon.points, polygon.points[:1]] - 0.5 - (camera.cx, camera.cy)) / (camera.fx, camera.fy)
         color, points = rgba(colors[polygon.label].tolist()), points_at(ring, 1.0)
-        markers.append(
-            marker(polygon.name, index, LINE_STRIP, pose_fields(np.eye(4)), (0.005, 0, 0), color, points=points)
-        )
+        markers.append(marker(polygon.name, index, LINE_STRIP, IDENTITY, (0.005, 0, 0), color, points=points))
     return marker_array(labeled.header, markers)

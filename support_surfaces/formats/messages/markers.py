@@ -41,17 +41,8 @@ def surface_markers(scene: Scene, frame_from_grid: Array) -> list[Fields]:
             if part.any():
                 corners = points_at(_triangles(rows[part], columns[part]) * scene.resolution, height)
                 markers.append(marker(space, index, TRIANGLES, pose, (1, 1, 1), rgba(shade, 0.85), points=corners))
-        markers.append(
-            marker(
-                "outline",
-                index,
-                LINE_LIST,
-                pose,
-                (0.012, 0, 0),
-                WHITE,
-                points=points_at(edges(surface.outline), height),
-            )
-        )
+        lines = points_at(edges(surface.outline), height)
+        markers.append(marker("outline", index, LINE_LIST, pose, (0.012, 0, 0), WHITE, points=lines))
         if not floor:
             place = frame_from_grid.copy()
             place[:, 3] = frame_from_grid @ [*surface.outline.representative_point().coords[0], height + 0.12, 1]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from support_surfaces.formats.messages.clouds import cloud_fields
-from support_surfaces.formats.messages.geometry import Fields, header_fields, pose_fields
+from support_surfaces.formats.messages.geometry import IDENTITY, Fields, header_fields, pose_fields, xyz_fields
 from support_surfaces.formats.messages.markers import CUBE, LINE_LIST, WHITE, edges, marker, points_at
 from support_surfaces.formats.messages.outputs import grid_fields, marker_array
 from support_surfaces.formats.messages.scene import Answer
@@ -49,19 +49,17 @@ def hazard_cloud(answer: Answer, hazards: Hazards, in_fixed_frame: bool, clear: 
 
 
 def navigation_fields(header: Fields, grid: NavigationGrid) -> Fields:
-    origin = np.eye(4)
-    origin[:3, 3] = (*grid.origin, grid.floor_height)
+    origin = IDENTITY | {"position": xyz_fields((*grid.origin, grid.floor_height))}
     return grid_fields(header, grid.occupancy, grid.resolution, origin)
 
 
 def map_markers(header: Fields, room_map: RoomMap) -> Fields:
-    pose = pose_fields(np.eye(4))
     markers = [
         marker(
             surface.kind,
             surface.id,
             LINE_LIST,
-            pose,
+            IDENTITY,
             (0.02, 0, 0),
             WHITE,
             points=points_at(edges(surface.outline), surface.height),
@@ -77,7 +75,7 @@ def planning_scene_fields(header: Fields, bodies: Iterable[Body], gone: Iterable
         {
             "header": header,
             "id": body.id,
-            "pose": pose_fields(np.eye(4)),
+            "pose": IDENTITY,
             "primitives": [{"type": _BOX, "dimensions": np.array(size, float)} for _, size in body.boxes],
             "primitive_poses": [pose_fields(pose) for pose, _ in body.boxes],
             "operation": _ADD,

@@ -10,12 +10,13 @@ import numpy as np
 from support_surfaces.core.files import Array
 from support_surfaces.formats.messages.clouds import cloud_fields
 from support_surfaces.formats.messages.frames import DepthFrame
-from support_surfaces.formats.messages.geometry import Fields, header_fields, tf_fields
+from support_surfaces.formats.messages.geometry import Fields, header_fields, pose_fields, tf_fields, xyz_fields
 from support_surfaces.formats.messages.images import image_fields
 from support_surfaces.formats.messages.markers import surface_markers
 from support_surfaces.formats.messages.outputs import (
     GRID,
     MARKERS,
+    PICTURE_PERIOD,
     UNKNOWN,
     Output,
     empty_grid,
@@ -46,6 +47,14 @@ class Answer:
     @cached_property
     def frame_from_grid(self) -> Array:
         return self.frame.frame_from_camera @ self.scene.camera_from_grid
+
+    @cached_property
+    def _grid_pose(self) -> Fields:
+        return pose_fields(self.frame_from_grid)
+
+    def origin(self, height: float) -> Fields:
+        """The pose of a grid that floats this far above the floor."""
+        return self._grid_pose | {"position": xyz_fields(self.frame_from_grid[:3] @ (0, 0, height, 1))}
 
     def layer(self, index: int) -> tuple[Array, Array, float] | None:
         """Probability, state and height."""
@@ -82,11 +91,9 @@ def scene_outputs(draw_overlay: Callable[[Scene, Array | None], Array]) -> dict[
         **{name: Output(GRID, partial(_grid, layer, _percent)) for name, layer in layers.items()},
         **{f"{name}_state": Output(GRID, partial(_grid, layer, _states)) for name, layer in layers.items()},
         "cloud": Output(CLOUD, _surface_cloud),
-        "markers": Output(
-            MARKERS, lambda one: marker_array(one.header, surface_markers(one.scene, one.frame_from_grid))
-        ),
-        "points": Output(CLOUD, _measured_cloud),
-        "overlay": Output(IMAGE, overlay),
+        "markers": Output(MARKERS, _markers, PICTURE_PERIOD),
+        "points": Output(CLOUD, _measured_cloud, PICTURE_PERIOD),
+        "overlay": Output(IMAGE, overlay, PICTURE_PERIOD),
     }
 
 
@@ -108,9 +115,7 @@ def _grid(
     if (layer := choose(answer)) is None:
         return empty_grid(answer.header)
     probability, state, height = layer
-    origin = answer.frame_from_grid.copy()
-    origin[:3, 3] += height * origin[:3, 2]
-    return grid_fields(answer.header, cells(probability, state), answer.scene.resolution, origin)
+    return grid_fields(answer.header, cells(probability, state), answer.scene.resolution, answer.origin(height))
 
 
 def _percent(probability: Array, state: Array) -> Array:
@@ -120,6 +125,10 @@ def _percent(probability: Array, state: Array) -> Array:
 
 def _states(_: Array, state: Array) -> Array:
     return _STATE_TABLE[state]
+
+
+def _markers(answer: Answer) -> Fields:
+    return marker_array(answer.header, surface_markers(answer.scene, answer.frame_from_grid))
 
 
 def _surface_cloud(answer: Answer) -> Fields:

@@ -22,10 +22,13 @@ def base_topic(topic: str) -> str:
 
 
 def depth_topics(topics: Topics) -> list[str]:
-    """One topic for each stream that is named like depth, best first. Point clouds count only without images."""
+    """One topic for each stream that is named like depth, best first. Point clouds count only without images.
+
+    Depth warped to colour comes last: it sees less, costs the driver more, and is silent while colour is off.
+    """
     images = [name for name in image_streams(topics) if _named_depth(name)]
     clouds = [name for name, kind in topics.items() if kind == CLOUD and re.search(r"depth|camera", name)]
-    return sorted(images or clouds, key=lambda name: (not _ALIGNED.search(name), "raw" not in name, name))
+    return sorted(images or clouds, key=lambda name: (bool(_ALIGNED.search(name)), "raw" not in name, name))
 
 
 def color_topics(topics: Topics, near: str = "") -> list[str]:
@@ -36,9 +39,20 @@ def color_topics(topics: Topics, near: str = "") -> list[str]:
     )
 
 
-def info_topic(depth_topic: str) -> str:
+def info_topic(image_topic: str) -> str:
     """Where image_transport puts an image's CameraInfo."""
-    return base_topic(depth_topic).rpartition("/")[0] + "/camera_info"
+    return base_topic(image_topic).rpartition("/")[0] + "/camera_info"
+
+
+def depth_info_topic(depth_topic: str, topics: Topics) -> str:
+    """The CameraInfo beside it. Depth warped to colour may have none, as from openni2_camera, and takes colour's."""
+    beside = info_topic(depth_topic)
+    if beside in topics or not _ALIGNED.search(depth_topic):
+        return beside
+    camera = beside.rsplit("/", 2)[0]
+    return next(
+        (name for name in (f"{camera}/rgb/camera_info", f"{camera}/color/camera_info") if name in topics), beside
+    )
 
 
 def is_rectified(topic: str) -> bool:
@@ -46,9 +60,9 @@ def is_rectified(topic: str) -> bool:
 
 
 def image_streams(topics: Topics) -> list[str]:
-    """Each image stream once: raw where it exists, otherwise in its best compression."""
+    """Each image stream once: raw where it exists, otherwise in its best compression. zstd is not decoded."""
     streams: dict[str, str] = {}
-    for name in sorted(name for name, kind in topics.items() if kind in IMAGE_TYPES):
+    for name in sorted(name for name, kind in topics.items() if kind in IMAGE_TYPES and not name.endswith("/zstd")):
         if base_topic(name) not in streams or (name.endswith("/compressedDepth") and _replaces(name, streams)):
             streams[base_topic(name)] = name
     return list(streams.values())

@@ -91,6 +91,18 @@ def test_each_driver_s_topics_are_found_unaided(preset):
     assert topics.color_topics(found, depth)[0] == color
 
 
+def test_raw_depth_is_preferred_and_registered_depth_may_take_colour_s_camera_info():
+    """The topics of openni2_camera's camera_with_cloud.launch.py, with Jazzy's transports."""
+    found = {f"/camera/{name}/image_raw": topics.IMAGE for name in ("depth", "depth_registered", "rgb", "ir")}
+    found |= {f"{name}/zstd": topics.COMPRESSED for name in found}
+    found |= {f"/camera/{name}/camera_info": topics.INFO for name in ("depth", "rgb", "ir")}
+    raw, registered = topics.depth_topics(found)
+    assert (raw, topics.depth_info_topic(raw, found)) == ("/camera/depth/image_raw", "/camera/depth/camera_info")
+    assert topics.depth_info_topic(registered, found) == "/camera/rgb/camera_info"
+    del found["/camera/depth/camera_info"]
+    assert topics.depth_info_topic(raw, found) == "/camera/depth/camera_info"
+
+
 def test_compressed_streams_are_found_in_their_own_compression():
     found = {
         f"/c/{name}/image/{how}": topics.COMPRESSED
