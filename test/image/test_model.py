@@ -36,7 +36,7 @@ def test_saving_a_loaded_model_changes_nothing(tmp_path):
 
 
 def test_a_newer_model_is_refused_by_name(changed):
-    with pytest.raises(InputError, match="changed.npz: photo model format version 2 is newer"):
+    with pytest.raises(InputError, match=r"changed\.npz: photo model format version 2 is newer"):
         Labeler(changed("format_version", lambda version: version + 1))
 
 
