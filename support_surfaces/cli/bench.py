@@ -6,6 +6,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -92,11 +93,10 @@ def run(arguments: argparse.Namespace) -> int:
         f"{'':30}  mean ms", *(f"{name:30}{sum(each) / arguments.runs:9.2f}" for name, each in stages.items()), sep="\n"
     )
     if arguments.robot:
-        from support_surfaces.cli.bench_robot import time_robot
+        from support_surfaces.cli.bench_robot import robot_table
 
-        scenes = [detector.detect(*given) for given in inputs(len(frames))]
-        medians = time_robot(scenes, [frame.pose() for frame in frames])
-        print(f"\n{'':30}median ms", *(f"{name:30}{median:9.2f}" for name, median in medians.items()), sep="\n")
+        posed = zip(inputs(arguments.runs), cycle(frames))
+        print("\n" + robot_table(detector, ((*given, frame.pose()) for given, frame in posed)))
     return 0
 
 

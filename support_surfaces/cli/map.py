@@ -20,6 +20,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="write frames/NAME.npz, the map near the camera after each frame",
     )
     parser.add_argument("--camera", type=Path, metavar="FILE", help="calibration to use instead of the source's own")
+    parser.add_argument(
+        "--floor", type=float, metavar="Z", help="the floor's height in the fixed frame (default: found in the frames)"
+    )
     add_mask_argument(parser)
     group = parser.add_argument_group("bags")
     group.add_argument("--depth-topic", metavar="TOPIC", help="needed only where there are several depth streams")

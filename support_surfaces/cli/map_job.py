@@ -25,7 +25,7 @@ from support_surfaces.formats.folder import Frame, list_frames
 from support_surfaces.formats.images import write_image
 from support_surfaces.formats.maps import export_navigation, map_document, save_map, save_prediction
 from support_surfaces.robot.navigation import navigation_grid
-from support_surfaces.robot.room_map import RoomMap
+from support_surfaces.robot.room_map import MOST_TILT, RoomMap
 from support_surfaces.robot.settings import NavigationSettings
 from support_surfaces.room.camera import Camera
 from support_surfaces.room.poses import checked_pose
@@ -34,6 +34,7 @@ from support_surfaces.training.hindsight import TrainingFolder
 
 Detected = tuple[str, Scene, Array]  # a frame's name, scene and pose
 _AHEAD = 2  # frames that are detected in threads while the map takes in an earlier one
+_SAMPLED, _MOST_SAMPLED = 10, 20  # every so many frames, and up to so many, check the poses' idea of up
 
 
 class MapJob:
@@ -44,6 +45,7 @@ class MapJob:
         self._detector = DetectorChoice.of(arguments).load()
         self._map = RoomMap()
         self._failures = 0
+        self._tilts: list[float] = []  # between up by the poses and up by the depth alone
         written = [self._out / name for name in ("map.npz", "map.png", "navigation.yaml", "navigation.pgm")]
         for given in (arguments.camera, arguments.mask, Path(arguments.model)):
             if given and given.resolve() in [path.resolve() for path in written]:
@@ -112,7 +114,11 @@ class MapJob:
 
     def _fuse(self, name: str, scene: Scene, pose: Array, training: TrainingFolder | None) -> None:
         jumps = self._map.jumps
-        fused = self._map.add(scene, pose)
+        with blame(f"{self._source}, frame {name}"):
+            fused = self._map.add(scene, pose, self._arguments.floor)
+        if fused and self._map.frames % _SAMPLED == 1 and len(self._tilts) < _MOST_SAMPLED:
+            unaided = self._detector.detect(scene.view.depth.clip(0), scene.view.camera)
+            self._tilts.append(float(np.degrees(np.arccos(np.clip(unaided.up @ pose[2, :3], -1, 1)))))
         if self._arguments.frames:
             save_prediction(self._map.layers(pose[:2, 3]), pose, self._out / "frames" / f"{name}.npz")
         if training and self._map.jumps > jumps:
@@ -139,6 +145,12 @@ class MapJob:
         ):
             if count:
                 print(f"{count} {what}")
+        if (tilt := np.percentile(self._tilts, 25)) > MOST_TILT:
+            print(
+                f"warning: the poses' z is {tilt:.0f} degrees or more from what looks like up, so the map is likely "
+                "wrong; a pose must be world from optical frame, with the world's z up",
+                file=sys.stderr,
+            )
 
 
 def _in_order(jobs: Iterable[Callable[[], Detected]]) -> Iterator["Future[Detected]"]:

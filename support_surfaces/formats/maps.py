@@ -23,7 +23,7 @@ _NUMBERS = {"floor_height": float, "level": float} | dict.fromkeys(
 )
 _FIELDS = COLUMN.names or ()
 _LETHAL, _UNKNOWN, _FREE = 0, 205, 254  # the greys of map_saver
-_TALLEST = 50.0  # metres from the floor to any surface
+_TALLEST = 1000.0  # metres from the floor to any surface
 
 
 def save_map(room_map: RoomMap, path: str | Path) -> None:
@@ -38,22 +38,32 @@ def save_map(room_map: RoomMap, path: str | Path) -> None:
 def load_map(path: str | Path) -> RoomMap:
     arrays = load_arrays(path, "map", FORMAT_VERSION)
     with checking(path, "map"):
-        room_map = RoomMap(str(arrays["frame_id"]))
+        if arrays["frame_id"].dtype.kind != "U" or arrays["resolution"].item() != VOXEL:
+            raise ValueError(f"it names no frame, or its cells are not {VOXEL} m")
+        room_map = RoomMap(arrays["frame_id"].item())
         for name, kind in _NUMBERS.items():
-            setattr(room_map, name, kind(arrays[name].item()))
+            setattr(room_map, name, number := kind(arrays[name].item()))
+            if not (0 <= number < 2**31 if kind is int else abs(number) < FARTHEST):
+                raise ValueError(f"its {name} is impossible")
         keys = arrays["tiles"].astype(np.int64, casting="safe").reshape(-1, 2)
         if len(np.unique(keys, axis=0)) < len(keys) or (np.abs(keys * float(TILE * VOXEL)) > 2 * FARTHEST).any():
             raise ValueError("its tiles overlap, or lie nowhere")
-        room_map.tiles.make([(x, y) for x, y in keys.tolist()])
-        tiles = room_map.tiles.used
-        for name in _FIELDS:
-            tiles[name] = arrays[name].astype(tiles[name].dtype, casting="safe").reshape(tiles[name].shape)
-        heights = np.append(tiles["height"][tiles["belief"] > 0], room_map.level)
-        possible = ((tiles["belief"] >= 0) & (tiles["belief"] <= 1.001) & (tiles["kind"] < len(KINDS))).all()
-        possible &= (tiles["ground"] <= BELOW).all() and (np.abs(heights - room_map.floor_height) < _TALLEST).all()
-        if not possible or not np.isfinite(tiles["height"]).all():
+        shapes = {name: (len(keys), TILE, TILE, *COLUMN[name].shape) for name in _FIELDS}
+        fields = {name: arrays[name].astype(COLUMN[name].base, casting="safe", copy=False) for name in _FIELDS}
+        if any(fields[name].shape != shape for name, shape in shapes.items()) or not _possible(fields, room_map):
             raise ValueError("its cells are impossible")
+        room_map.tiles.make([(x, y) for x, y in keys.tolist()])
+        for name, values in fields.items():
+            room_map.tiles.used[name] = values
     return room_map
+
+
+def _possible(fields: dict[str, Array], room_map: RoomMap) -> bool:
+    highest = {"belief": 1.001, "kind": len(KINDS) - 1, "ground": BELOW, "id": room_map.last_id, "height": FARTHEST}
+    if not all(np.abs(fields[name]).max(initial=0) <= most for name, most in highest.items()):
+        return False
+    heights = np.append(fields["height"][fields["belief"] > 0], room_map.level)
+    return bool(fields["belief"].min(initial=0) >= 0 and np.abs(heights - room_map.floor_height).max() < _TALLEST)
 
 
 def export_navigation(grid: NavigationGrid, path: str | Path) -> None:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from support_surfaces.core.files import Array
-from support_surfaces.core.jit import kernel
+from support_surfaces.core.jit import inlined, kernel
 from support_surfaces.robot.tiles import BELOW, FLOOR, NO_READING, SLOTS, TILE, UNSEEN
 from support_surfaces.room.cloud import pixel_at, reading_at, seen_through
 from support_surfaces.room.scene import State
@@ -88,7 +88,7 @@ def fuse_columns(pool: Array, places: Array, frame: Evidence) -> None:
                         _believe(cell, z, level, probability[at], state[at] == _SEEN, kind[at])
 
 
-@kernel
+@inlined
 def _believe(cell: Any, z: float, level: float, probability: float, seen: bool, kind: int) -> None:
     slot, nearest, weakest, least = -1, SAME_SURFACE, 0, 9.0
     for other in range(SLOTS):
@@ -119,7 +119,7 @@ def _believe(cell: Any, z: float, level: float, probability: float, seen: bool, 
         cell["lead"][slot] -= 1
 
 
-@kernel
+@inlined
 def _look_down(cell: Any, depth: Array, m: Array, x: float, y: float, floor: float, eye: Array) -> bool:
     """Notes what lies where the floor should, and says whether it is the floor."""
     eye_height = eye[2] - floor
@@ -144,7 +144,7 @@ def _look_down(cell: Any, depth: Array, m: Array, x: float, y: float, floor: flo
     return False
 
 
-@kernel
+@inlined
 def _hole_is_on_something(depth: Array, m: Array, x: float, y: float, floor: float, eye: Array) -> bool:
     """Follows the floor from a hole toward the camera. If the first reading is above it, the hole is no drop, but
     the shadow or a dark part of what stands there."""
@@ -157,13 +157,13 @@ def _hole_is_on_something(depth: Array, m: Array, x: float, y: float, floor: flo
     return False
 
 
-@kernel
+@inlined
 def _flush(distance: float) -> float:
     """How far from its height a reading of the floor may lie."""
     return 0.025 + (0.008 + 0.003 * distance) * distance
 
 
-@kernel
+@inlined
 def _clear(cell: Any, depth: Array, m: Array, x: float, y: float, eye_height: float, on_floor: bool) -> None:
     """Empties the voxels that the camera now sees through, from a little below each to a little above."""
     waiting = cell["occupied"]

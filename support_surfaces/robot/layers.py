@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from shapely.geometry import Polygon
 
+from support_surfaces.core.errors import InputError
 from support_surfaces.core.files import Array
 from support_surfaces.robot.fusion import SAME_SURFACE
 from support_surfaces.robot.tiles import SLOTS, TILE, Window
@@ -15,6 +16,7 @@ from support_surfaces.room.volume import VOXEL
 
 SUREST_GUESS = 0.9  # however often it is repeated
 _HEIGHT_STEP = 0.02
+_MOST_LAYER_CELLS = 1 << 27
 
 
 class Slots(NamedTuple):
@@ -79,6 +81,8 @@ def layers_of(slots: Slots, window: Window, floor: float) -> MapLayers:
     rows, columns = (each if len(each) else np.zeros(1, int) for each in (slots.row, slots.column))
     top, left = rows.min(), columns.min()
     shape = len(peaks), rows.max() - top + 1, columns.max() - left + 1
+    if np.prod(shape) > _MOST_LAYER_CELLS:
+        raise InputError(f"the map's {len(peaks)} layers are too large to list whole; ask for those around a point")
     probability, state = np.zeros(shape, np.float32), np.zeros(shape, np.uint8)
     for seen, value in ((False, State.INFERRED), (True, State.SEEN)):  # where two slots share a cell, sight wins
         chosen = slots.seen == seen

@@ -8,7 +8,7 @@ from shapely.geometry import Polygon
 from support_surfaces.core.files import Array
 from support_surfaces.robot.layers import MapSurface
 from support_surfaces.robot.room_map import RoomMap
-from support_surfaces.room.cloud import reading_at
+from support_surfaces.room.cloud import readings_at
 from support_surfaces.room.poses import BOX_CORNERS, checked_pose, moved, upright
 from support_surfaces.room.scene import Scene
 from support_surfaces.room.volume import VOXEL
@@ -80,8 +80,8 @@ class _Sight(NamedTuple):
 
 def _sight(box: Box, scene: Scene, pose: Array) -> _Sight:
     depth, m = scene.view.depth, scene.view.pixel_from(np.linalg.solve(pose, box.pose))
-    points = (_LATTICE * box.size).tolist()
-    measured, distance = np.array([reading_at(depth, m, *point) for point in points]).T
+    points = np.ascontiguousarray(_LATTICE * box.size)
+    measured, distance = readings_at(depth, m, points)
     whole = bool(((measured >= 0) & ((measured == 0) | (measured > distance - np.linalg.norm(box.size)))).all())
     # Rays through a flat thing's box end just past it, on the surface, so it is enough that they leave the box.
     eye = np.linalg.solve(box.pose, pose)[:3, 3]

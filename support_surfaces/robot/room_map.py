@@ -66,11 +66,11 @@ class RoomMap:
         rows, columns = np.array(scene.volume.words.shape[:2]) * VOXEL
         corners = moved(fixed_from_grid, np.array([[0, 0, 0], [columns, 0, 0], [0, rows, 0], [columns, rows, 0]]))
         bounds = np.clip([corners.min(axis=0), corners.max(axis=0)], pose[:3, 3] - RANGE, pose[:3, 3] + RANGE)
-        window = self.tiles.window(bounds[:, :2], self.frames)
         if verdict is Verdict.MOVED:
             self.jumps += 1
-            self.tiles.clear_since(self.frames - RECENT)
+            self.tiles.drop_since(self.frames - RECENT)
             self._floor_votes.clear()
+        window = self.tiles.window(bounds[:, :2], self.frames)
         floor = self._follow_floor(scene, fixed_from_grid, floor)
 
         window_from_camera = upright((*-window.origin, -self.level)) @ pose

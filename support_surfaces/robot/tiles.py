@@ -10,8 +10,8 @@ from support_surfaces.room.volume import VOXEL
 
 TILE = 32  # columns along a side
 SLOTS = 6  # surfaces above one another
-MOST_CELLS = 1 << 24  # in one rectangle of the map: a square of 200 m
-MOST_TILES = 10_000  # 25,000 square metres, in under 1 GB
+MOST_CELLS = 1 << 24  # in the rectangle round the whole map: a square of 200 m
+MOST_TILES = 8000  # 20,000 square metres, in under 1 GB
 UNSEEN, FLOOR, NO_READING, BELOW = range(4)  # what the camera found where the floor should be
 
 COLUMN = np.dtype(
@@ -61,9 +61,7 @@ class Tiles:
         else:
             first, last = np.floor(bounds / (TILE * VOXEL)).astype(int)
         (left, near), (columns, rows) = first.tolist(), (last - first + 1).tolist()
-        if rows * columns * TILE**2 > MOST_CELLS:
-            sides = f"{columns * TILE * VOXEL:.0f} x {rows * TILE * VOXEL:.0f} m"
-            raise InputError(f"the map spans {sides}, past the limit of {MOST_CELLS * VOXEL**2:.0f} m^2 for one grid")
+        _check_span(columns, rows)
         wanted = [(left + column, near + row) for row in range(rows) for column in range(columns)]
         if frame is not None:
             self.make(wanted)
@@ -72,9 +70,13 @@ class Tiles:
 
     def make(self, keys: list[tuple[int, int]]) -> None:
         new = [key for key in keys if key not in self.places]
+        if not new:
+            return
         used = len(self.places) + 1
         if used + len(new) > MOST_TILES:
             raise InputError(f"the map is full, at {MOST_TILES * (TILE * VOXEL) ** 2:.0f} m^2")
+        # Refused here, so that a map which exists can always be listed, drawn and exported.
+        _check_span(*(max(axis) - min(axis) + 1 for axis in zip(*self.places, *new, strict=True)))
         if used + len(new) > len(self.pool):
             grown = np.zeros((min(2 * (used + len(new)), MOST_TILES), TILE, TILE), COLUMN)
             grown[:used].view(np.uint8)[:] = self.pool[:used].view(np.uint8)
@@ -86,5 +88,15 @@ class Tiles:
         """The tiles, in the order of `places`."""
         return self.pool[1 : len(self.places) + 1]
 
-    def clear_since(self, frame: int) -> None:
-        self.pool.view(np.uint8)[[self.places[key] for key, written in self.written.items() if written >= frame]] = 0
+    def drop_since(self, frame: int) -> None:
+        """Forgets the tiles that this frame or a later one wrote to."""
+        kept = {key: place for key, place in self.places.items() if self.written.get(key, -np.inf) < frame}
+        self.pool = self.pool.view(np.uint8)[[0, *kept.values()]].view(COLUMN)
+        self.places = {key: place for place, key in enumerate(kept, 1)}
+        self.written = {key: written for key, written in self.written.items() if key in kept}
+
+
+def _check_span(columns: int, rows: int) -> None:
+    if rows * columns * TILE**2 > MOST_CELLS:
+        sides = f"{columns * TILE * VOXEL:.0f} x {rows * TILE * VOXEL:.0f} m"
+        raise InputError(f"the map would span {sides}, past the limit of {MOST_CELLS * VOXEL**2:.0f} m^2")

@@ -3,7 +3,7 @@
 import numpy as np
 
 from support_surfaces.core.files import Array
-from support_surfaces.core.jit import kernel
+from support_surfaces.core.jit import inlined, kernel
 from support_surfaces.room.view import EXCLUDED, View
 from support_surfaces.room.volume import depth_noise
 
@@ -39,7 +39,7 @@ def _cloud(depth: Array, rays: Array, eye: Array, stride: int) -> Array:
     return points[:count]
 
 
-@kernel
+@inlined
 def pixel_at(m: Array, x: float, y: float, z: float) -> tuple[float, float, float]:
     """The column, row and depth of a point, by a matrix of `View.pixel_from`. Behind the camera, the column is -1."""
     distance = m[2, 0] * x + m[2, 1] * y + m[2, 2] * z + m[2, 3]
@@ -48,7 +48,7 @@ def pixel_at(m: Array, x: float, y: float, z: float) -> tuple[float, float, floa
     return u * scale if distance > 1e-3 else -1.0, v * scale, distance
 
 
-@kernel
+@inlined
 def reading_at(depth: Array, m: Array, x: float, y: float, z: float) -> tuple[float, float]:
     """What was measured along the ray through a point, or EXCLUDED out of view, and the point's own depth."""
     u, v, distance = pixel_at(m, x, y, z)
@@ -57,6 +57,15 @@ def reading_at(depth: Array, m: Array, x: float, y: float, z: float) -> tuple[fl
 
 
 @kernel
+def readings_at(depth: Array, m: Array, points: Array) -> Array:
+    """Two rows: `reading_at` each point."""
+    found = np.empty((2, len(points)))
+    for i in range(len(points)):
+        found[0, i], found[1, i] = reading_at(depth, m, points[i, 0], points[i, 1], points[i, 2])
+    return found
+
+
+@inlined
 def seen_through(depth: Array, m: Array, x: float, y: float, low: float, high: float) -> bool:
     """Whether the rays through both of these heights end clearly past them."""
     for z in (low, high):

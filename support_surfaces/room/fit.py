@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from support_surfaces.core.files import Array
-from support_surfaces.core.jit import kernel
+from support_surfaces.core.jit import inlined, kernel
 from support_surfaces.room.cloud import pixel_at
 
 FITS, UNSUPPORTED, OBSTRUCTED, OUT_OF_VIEW = range(4)
@@ -62,7 +62,7 @@ def search(trial: Trial, spots: Array, yaws: Array, spacing: float, count: int) 
     return found[:fitted], verdicts
 
 
-@kernel
+@inlined
 def _plane(trial: Trial, x: float, y: float, z: float, yaw: float) -> tuple[int, float, float, float]:
     """Fits the heights measured on a lattice over the footprint. A slope that noise could explain is damped."""
     depth, rays, cos, sin = trial.depth, trial.rays, np.cos(yaw), np.sin(yaw)
@@ -90,7 +90,7 @@ def _plane(trial: Trial, x: float, y: float, z: float, yaw: float) -> tuple[int,
     return FITS if level else UNSUPPORTED, z + mean, along, across
 
 
-@kernel
+@inlined
 def _span(start: float, step: float, low: float, high: float) -> tuple[float, float]:
     """The depths between which a ray lies from `low` to `high` on one axis."""
     rate = 1 / step if abs(step) > 1e-9 else 1e9
@@ -98,7 +98,7 @@ def _span(start: float, step: float, low: float, high: float) -> tuple[float, fl
     return min(first, last), max(first, last)
 
 
-@kernel
+@inlined
 def _inspect(trial: Trial, x: float, y: float, z: float, yaw: float, along: float, across: float) -> int:
     """Every ray through the box must come out of it, and every ray to the footprint must end there."""
     depth, rays, eye, cos, sin = trial.depth, trial.rays, trial.eye, np.cos(yaw), np.sin(yaw)

@@ -16,7 +16,7 @@ from support_surfaces.robot.layers import slots_in
 from support_surfaces.robot.room_map import RoomMap, square
 from support_surfaces.robot.tiles import FLOOR
 from support_surfaces.room.camera import Camera
-from support_surfaces.room.cloud import reading_at
+from support_surfaces.room.cloud import reading_at, readings_at
 from support_surfaces.room.poses import are_close, checked_pose, upright
 from support_surfaces.room.view import View
 from support_surfaces.room.volume import FLOOR_LEVEL, LEVELS, VOXEL, depth_noise, level_mask
@@ -79,22 +79,13 @@ def truth_from(room_map: RoomMap, view: View, pose: Array) -> Truth:
     space = _judge(free, occupied, unjudged, view.depth, view.pixel_from(camera_from_grid))
 
     points = np.c_[(slots.column + 0.5) * VOXEL, (slots.row + 0.5) * VOXEL, height]
-    past = _past(points, view.depth, view.pixel_from(camera_from_grid))
+    measured, distance = readings_at(view.depth, view.pixel_from(camera_from_grid), points)
+    past = np.where(measured >= 0, (measured - distance) / depth_noise(distance), np.inf)  # in units of noise
     # What this frame sees through stood elsewhere at the time.
     true = slots.seen & (slots.probability >= _SURE) & (past < 2)
     cell = np.c_[slots.row, slots.column][true].astype(np.int16)
     rows = height[true].astype(np.float32), past[true] < -1, on_floor[true]
     return Truth(cell, *rows, floor_height, space, camera_from_grid, VOXEL)
-
-
-@kernel
-def _past(points: Array, depth: Array, m: Array) -> Array:
-    """How far past each point its ray ends, in units of noise. Out of view, that is infinite."""
-    past = np.empty(len(points))
-    for i in range(len(points)):
-        measured, distance = reading_at(depth, m, points[i, 0], points[i, 1], points[i, 2])
-        past[i] = (measured - distance) / depth_noise(np.float32(distance)) if measured >= 0 else np.inf
-    return past
 
 
 @kernel
