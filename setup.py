@@ -39,7 +39,7 @@ setup(
             "open3d-cpu; platform_system == 'Linux' and platform_machine == 'x86_64'",
             "open3d; platform_system != 'Linux' or platform_machine != 'x86_64'",
         ],
-        "dino": ["torch", "transformers"],
+        "dino": ["torch", "transformers>=5"],
         "graphcut": ["PyMaxflow"],
         "dask": ["distributed"],
         "bags": ["h5py", "rosbags>=0.11"],

@@ -14,7 +14,14 @@ from support_surfaces.core.files import Array
 from support_surfaces.core.fitting import IGNORED, Example, Plan, fit_classifier
 from support_surfaces.formats.images import read_labels
 from support_surfaces.room import heights
-from support_surfaces.room.alignment import SAME_DIRECTION, align_room, sample_lattice, up_candidates, up_evidence
+from support_surfaces.room.alignment import (
+    SAME_DIRECTION,
+    Samples,
+    align_room,
+    sample_lattice,
+    up_candidates,
+    up_evidence,
+)
 from support_surfaces.room.detector import FEWEST_POINTS
 from support_surfaces.room.heights import HeightModel
 from support_surfaces.room.labels import LABELS, OBJECT, label_evidence
@@ -25,6 +32,7 @@ from support_surfaces.training.rooms.samples import Loaded, Sample
 from support_surfaces.training.rooms.targets import height_targets
 
 NEAR_ENOUGH = np.cos(np.radians(4))
+ROLLS = (0.1, 0.2, 0.2, 0.5)  # spreads in radians. Training cameras are held level, but those of users may not be
 
 
 class Profile(NamedTuple):
@@ -44,16 +52,15 @@ def visible_of(loaded: Loaded, up: Classifier, labels: Classifier) -> Visible:
     return see_room(loaded.view, *loaded.blocks, alignment, labels)
 
 
-def first_examples(sample: Sample) -> tuple[Example | None, Example | None]:
+def first_examples(sample: Sample) -> tuple[list[Example], Example | None]:
     """For up, and for the visible labels."""
-    loaded = sample.load()
-    if not shows_something(loaded):
-        return None, None
-    samples = sample_lattice(loaded.optical_lattice)
-    candidates = up_candidates(samples)
-    right = (candidates @ loaded.up > SAME_DIRECTION).astype(np.int8)
-    up = Example(Stack(grid_cells(1, len(candidates)), up_evidence(samples, candidates)), right)
-    if not sample.frame.visible_path:
+    loaded, random = sample.load(), np.random.default_rng((*sample.seed, 3))
+    up = [
+        _up_example(version, roll)
+        for version in _with_crops(loaded, random)
+        for roll in (0, random.normal(0, random.choice(ROLLS)))
+    ]
+    if not (sample.frame.visible_path and shows_something(loaded)):
         return up, None
 
     alignment = align_room(loaded.optical_lattice, loaded.up)
@@ -69,9 +76,24 @@ def first_examples(sample: Sample) -> tuple[Example | None, Example | None]:
     return up, Example(Stack(turned_cells(*labels.shape, alignment.turns), evidence), labels.ravel())
 
 
+def _with_crops(loaded: Loaded, random: np.random.Generator) -> list[Loaded]:
+    """Crops lose sight of floors and tops whose places are still known."""
+    return list(filter(shows_something, [loaded, *(loaded.cropped(random) for _ in range(3))]))
+
+
+def _up_example(loaded: Loaded, roll: float) -> Example:
+    points, normals, edges = sample_lattice(loaded.optical_lattice)
+    turn = cv2.Rodrigues(np.array([0, 0, roll], np.float32))[0]
+    samples = Samples(turn @ points, turn @ normals, turn[:2, :2] @ edges)
+    candidates = up_candidates(samples)
+    right = (candidates @ turn @ loaded.up > SAME_DIRECTION).astype(np.int8)
+    return Example(Stack(grid_cells(1, len(candidates)), up_evidence(samples, candidates)), right)
+
+
 def fit_up(examples: Sequence[Example], recipe: Recipe) -> Classifier:
-    plan = Plan(1, (64,), recipe.steps(1500), batch=4, rate=0.01, decay=0.2, context=False, seed=recipe.seed)
-    return fit_classifier(bundled(examples, 8), plan)
+    plan = Plan(1, (96,), recipe.steps(8000), batch=4, rate=0.007, decay=0.1, context=False, seed=recipe.seed)
+    order = np.random.default_rng(recipe.seed).permutation(len(examples))
+    return fit_classifier(bundled([examples[index] for index in order], 8), plan)
 
 
 def bundled(examples: Sequence[Example], count: int) -> list[Example]:
@@ -93,10 +115,8 @@ def fit_labels(examples: Sequence[Example], recipe: Recipe, start: Classifier | 
 
 
 def profile_examples(sample: Sample, up: Classifier, labels: Classifier) -> list[Profile]:
-    """Crops lose sight of floors and tops whose heights are still known."""
-    loaded, random = sample.load(), np.random.default_rng((*sample.seed, 2))
-    versions = (loaded, loaded.cropped(random), loaded.cropped(random), loaded.cropped(random))
-    return [_profile(version, up, labels) for version in versions if shows_something(version)]
+    versions = _with_crops(sample.load(), np.random.default_rng((*sample.seed, 2)))
+    return [_profile(version, up, labels) for version in versions]
 
 
 def _profile(loaded: Loaded, up: Classifier, labels: Classifier) -> Profile:

@@ -67,7 +67,7 @@ def _early_stages(
     if not path.exists():
         log.info("Fitting up and the visible labels.")
         pairs = list(each(early.first_examples, samples))
-        up = early.fit_up([pair[0] for pair in pairs if pair[0]], recipe)
+        up = early.fit_up([example for pair in pairs for example in pair[0]], recipe)
         labels = early.fit_labels([pair[1] for pair in pairs if pair[1]], recipe, start.labels if start else None)
         log.info("Fitting heights.")
         profiles = list(chain.from_iterable(each(partial(early.profile_examples, up=up, labels=labels), samples)))
