@@ -25,6 +25,8 @@
     transform_wait: 0.5
     # Axes of the frame that stamps the images; auto judges by TF. (auto, optical, body)
     frame_axes: "auto"
+    # If TF has this frame, hazards and the map take the floor to be at its height.
+    footprint_frame: "base_footprint"
     # An Imu topic that gives up where no fixed frame does.
     imu_topic: ""
     # Broadcast a level TF frame of this name on the floor under the camera, for RViz.

@@ -105,6 +105,7 @@ class CameraNode(LifecycleNode):
 
     def on_activate(self, _: Any) -> Any:
         self.active = True
+        # replay.launch.py waits for this line.
         self.get_logger().info("Active. The camera's topics are read while something listens to an output.")
         return TransitionCallbackReturn.SUCCESS
 

@@ -90,7 +90,7 @@ class Locator:
         if fixed := self._settings.fixed_frame.lstrip("/"):
             try:
                 pose = self.lookup(fixed, frame.frame_id, frame.stamp)
-                return self._corrected(frame, pose[2, :3]).placed(fixed, pose), "tf"
+                return self._corrected(frame, pose[2, :3]).placed(fixed, pose, self._floor(fixed, frame.stamp)), "tf"
             except InputError as error:
                 self._report(f"{error}; publishing in the camera's frame")
         if self._settings.imu_topic:
@@ -100,6 +100,12 @@ class Locator:
             except InputError as error:
                 self._report(f"{error}; taking up from the depth image")
         return self._corrected(frame, None), "depth"
+
+    def _floor(self, fixed: str, stamp: int) -> float | None:
+        """From the top of a stair, the camera alone may take a lower tread for the floor."""
+        footprint = self._settings.footprint_frame.lstrip("/")
+        known = footprint and self.can_transform(fixed, footprint, stamp)
+        return float(self.lookup(fixed, footprint, stamp)[2, 3]) if known else None
 
     def _stop_listening(self) -> None:
         if self._listener:

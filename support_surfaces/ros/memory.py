@@ -50,7 +50,7 @@ class Memory:
             if self._map.frame_id != self._fixed_frame:
                 self._report(f"the map is in {self._map.frame_id}, not the fixed_frame; call ~/reset_map")
             else:
-                self._map.add(scene, frame.pose)
+                self._map.add(scene, frame.pose, frame.floor)
         return self._tracker.update(scene, frame.pose) if self._settings.track else scene
 
     def facts(self) -> dict[str, str]:
@@ -97,7 +97,7 @@ class Memory:
             around = tuple(answer.frame.frame_from_camera[:2, 3])
             self._hazards = navigation_grid(self._map, self._navigation, around).hazards()
         elif self._hazards is None:
-            self._hazards = frame_hazards(answer.scene, self._navigation)
+            self._hazards = frame_hazards(answer.scene, self._navigation, answer.frame.camera_height)
         return messages.hazard_cloud(answer, self._hazards, self._is_mapped(answer), clear)
 
     def _navigation_grid(self, answer: Answer) -> Fields | None:

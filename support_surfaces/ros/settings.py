@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from support_surfaces.core.settings import Checked, setting
+from support_surfaces.formats.messages.frames import FOOTPRINT_FRAME
 from support_surfaces.image.settings import LabelSettings
 from support_surfaces.robot.settings import NavigationSettings
 from support_surfaces.room.settings import Settings
@@ -35,6 +36,9 @@ class DepthSettings(Checked):
     transform_wait: float = setting(0.5, "How long a frame waits for its transform.", unit="s", low=0.0, high=2.0)
     frame_axes: str = setting(
         "auto", "Axes of the frame that stamps the images; auto judges by TF.", choices=("auto", "optical", "body")
+    )
+    footprint_frame: str = setting(
+        FOOTPRINT_FRAME, "If TF has this frame, hazards and the map take the floor to be at its height."
     )
     imu_topic: str = setting("", "An Imu topic that gives up where no fixed frame does.")
     floor_frame: str = setting("", "Broadcast a level TF frame of this name on the floor under the camera, for RViz.")

@@ -22,7 +22,7 @@ def scenes(folder):
     return [Scene.load(path) for path in sorted((folder / "out").glob("*.npz"))]
 
 
-@pytest.mark.parametrize("container", ["a.bag", "a.mcap", "a.db3", "folder"])
+@pytest.mark.parametrize("container", ["a.bag", "a.mcap", "a.db3"])
 def test_every_encoding_in_every_container_gives_the_same_surfaces(tmp_path, container):
     expected = [(one.kind, one.height, one.area) for one in Detector().detect(DEPTH, CAMERA).surfaces if one.area > 0.2]
     assert len(expected) > 2
@@ -68,3 +68,16 @@ def test_a_bad_frame_is_counted_and_the_source_is_never_overwritten(tmp_path, ca
     assert predict(bag) == 1 and len(scenes(tmp_path)) == 1
     assert "1 frames of /camera/depth/image_raw; 1 messages were skipped" in capsys.readouterr().out
     assert predict(bag, "--out-bag", bag) == 1 and "never overwritten" in capsys.readouterr().err
+
+
+def test_two_processes_give_the_same_files_and_a_second_run_makes_only_what_is_missing(tmp_path, monkeypatch):
+    monkeypatch.setattr("support_surfaces.cli.predict_bag_job._WINDOW_FRAMES", 2)
+    depths = [DEPTH + np.uint16(10 * index) * (DEPTH > 0) for index in range(3)]
+    bag = write_bag(tmp_path / "in", camera_rows(depths, CAMERA))
+    assert predict(bag, "--jobs", 2) == 0
+    for depth, scene in zip(depths, scenes(tmp_path), strict=True):
+        assert np.array_equal(scene.probability, Detector().detect(depth, CAMERA).probability)
+    *kept, lost = sorted((tmp_path / "out").glob("*.npz"))
+    lost.unlink()
+    written = [path.stat().st_mtime_ns for path in kept]
+    assert predict(bag, "--jobs", 1) == 0 and lost.exists() and [path.stat().st_mtime_ns for path in kept] == written

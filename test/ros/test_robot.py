@@ -116,6 +116,21 @@ def test_what_needs_the_map_says_so(rig):
 
 
 @needs_tf2
+def test_hazards_are_measured_from_the_robot_s_wheels_where_tf_has_them(rig):
+    """The wheels are 0.3 m above the floor in view, as at the top of a stair, so that floor is not free."""
+    clear = rig.listen("clear_floor", CLOUD)
+    pose, wheels = Detector().detect(DEPTH, CAMERA).grid_from_camera, rigid((0, 0, 0.3), (0, 0, 0, 1))
+    links = [tf_fields(0, "site", *link)["transforms"][0] for link in ((OPTICAL, pose), ("wheels", wheels))]
+    rig.publish("/tf_static", TF, {"transforms": links}, LATCHED)
+
+    def free(**parameters):
+        assert not rig.set(fixed_frame="site", **parameters)
+        return rig.answers(clear).width
+
+    assert free() > 10 * free(footprint_frame="wheels")
+
+
+@needs_tf2
 def test_the_map_is_built_unheard_and_saved_reset_and_loaded(rig, tmp_path):
     pose, reports = stand(rig), rig.diagnostics()
     wait(lambda: int(facts(reports).get("map_frames", 0)) > 5, meanwhile=rig.shoot)

@@ -14,7 +14,7 @@ from support_surfaces.formats.bags.salvage import Record
 from support_surfaces.formats.bags.storage import Bag
 from support_surfaces.formats.bags.transforms import TransformTree
 from support_surfaces.formats.messages import topics
-from support_surfaces.formats.messages.frames import DepthFrame, FrameAxes, decode_frame, nearest
+from support_surfaces.formats.messages.frames import FOOTPRINT_FRAME, DepthFrame, FrameAxes, decode_frame, nearest
 from support_surfaces.formats.messages.geometry import SECOND, stamp_of
 from support_surfaces.formats.messages.images import decode_color, decode_image, is_depth
 from support_surfaces.room.camera import Camera
@@ -174,7 +174,9 @@ class DepthFrames(_Stream):
         if pose is None:
             self.unposed += bool(self._fixed_frame)
             return self._axes.corrected(frame, None)
-        return self._axes.corrected(frame, pose[2, :3]).placed(self._fixed_frame, pose)
+        footprint = self._tree.lookup(self._fixed_frame, FOOTPRINT_FRAME, frame.stamp)
+        floor = None if footprint is None else float(footprint[2, 3])
+        return self._axes.corrected(frame, pose[2, :3]).placed(self._fixed_frame, pose, floor)
 
     def _depth_streams(self) -> list[str]:
         held, named = self._holding(depth=True), topics.depth_topics(self.bag.topics)

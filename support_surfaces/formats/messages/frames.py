@@ -15,6 +15,7 @@ from support_surfaces.formats.messages.images import decode_depth
 from support_surfaces.room.camera import Camera
 
 MAX_PAIRING_GAP = SECOND // 10
+FOOTPRINT_FRAME = "base_footprint"  # REP 120: on the floor, under the robot
 UNNAMED_FRAME = "camera_optical_frame"
 
 
@@ -31,6 +32,7 @@ class DepthFrame:
     up: Array | None = None  # in the optical frame, where TF or an IMU tells it
     fixed_frame: str = ""
     pose: Array | None = None  # fixed frame from camera
+    floor: float | None = None  # the fixed frame's z under the robot's wheels, where TF tells it
 
     @property
     def frame_id(self) -> str:
@@ -41,12 +43,17 @@ class DepthFrame:
     def frame_from_camera(self) -> Array:
         return self.header_from_camera if self.pose is None else self.pose
 
+    @property
+    def camera_height(self) -> float | None:
+        """Above the robot's wheels."""
+        return None if self.floor is None or self.pose is None else float(self.pose[2, 3] - self.floor)
+
     def with_up(self, up_in_header: Array) -> "DepthFrame":
         return replace(self, up=self.header_from_camera[:3, :3].T @ up_in_header)
 
-    def placed(self, fixed_frame: str, fixed_from_header: Array) -> "DepthFrame":
+    def placed(self, fixed_frame: str, fixed_from_header: Array, floor: float | None = None) -> "DepthFrame":
         pose = fixed_from_header @ self.header_from_camera
-        return replace(self, fixed_frame=fixed_frame, pose=pose, up=pose[2, :3].copy())
+        return replace(self, fixed_frame=fixed_frame, pose=pose, up=pose[2, :3].copy(), floor=floor)
 
 
 def decode_frame(message: Any, info: Any, camera: Camera | None = None, rectified: bool = False) -> DepthFrame:
