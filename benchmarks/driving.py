@@ -57,11 +57,11 @@ def gets_into(hazard, room, grid, position, straight=False):
     return bool(np.isin(region[cells_in(hazard.buffer(-PAST_THE_EDGE / 2), grid)], start[start > 0]).any())
 
 
-def judge(room, frames):
+def judge(room, frames, floor=0.0):
     room_map, counts = RoomMap(), Counter()
     hazards = [("stairs", room.drop)] * (not room.drop.is_empty) + [("overhangs", each) for each in room.overhangs]
     for scene, pose in frames:
-        room_map.add(scene, pose)
+        room_map.add(scene, pose, floor)
         grid = navigation_grid(room_map, around=pose[:2, 3])
         if room_map.frames % 5 == 1:
             ahead = Point(pose[:2, 3]).buffer(2).intersection(room.open_floor.buffer(-0.2))
@@ -87,10 +87,11 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--seeds", type=int, nargs=2, default=(100, 112), metavar=("FIRST", "END"))
     parser.add_argument("--dark", action="store_true", help="floors that lose most readings")
+    parser.add_argument("--find-floor", action="store_true", help="do not tell the map the height of the floor")
     arguments = parser.parse_args()
     detector, total = Detector(), Counter()
     for seed in range(*arguments.seeds):
         room = building(seed, arguments.dark)
-        total.update(judge(room, drive(room, seed, detector))[0])
+        total.update(judge(room, drive(room, seed, detector), None if arguments.find_floor else 0.0)[0])
     for name, count in sorted(total.items()):
         print(f"{name:36}{count}")

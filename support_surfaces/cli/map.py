@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--camera", type=Path, metavar="FILE", help="calibration to use instead of the source's own")
     parser.add_argument(
-        "--floor", type=float, metavar="Z", help="the floor's height in the fixed frame (default: found in the frames)"
+        "--floor", type=float, metavar="Z", help="the floor's z (default: a bag's base_footprint, or else found)"
     )
     add_mask_argument(parser)
     group = parser.add_argument_group("bags")

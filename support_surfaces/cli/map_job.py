@@ -32,7 +32,7 @@ from support_surfaces.room.poses import checked_pose
 from support_surfaces.room.scene import Scene
 from support_surfaces.training.hindsight import TrainingFolder
 
-Detected = tuple[str, Scene, Array]  # a frame's name, scene and pose
+Detected = tuple[str, Scene, Array, float | None]  # a frame's name, scene, pose and known floor
 _AHEAD = 2  # frames that are detected in threads while the map takes in an earlier one
 _SAMPLED, _MOST_SAMPLED = 10, 20  # every so many frames, and up to so many, check the poses' idea of up
 
@@ -91,7 +91,7 @@ class MapJob:
             raise InputError(f"{error.filename}: {error.strerror}") from error
         with blame(frame.pose_path):
             pose = checked_pose(pose)
-        return self._detect(frame.name, depth, frame.camera, pose)
+        return self._detect(frame.name, depth, frame.camera, pose, None)
 
     def _bag(self) -> Iterator[Callable[[], Detected]]:
         from support_surfaces.formats.bags.frames import DepthFrames
@@ -100,22 +100,24 @@ class MapJob:
         for frame in frames:
             if frame.pose is not None:
                 self._map.frame_id = frame.fixed_frame
-                yield partial(self._detect, frames.name(frame.stamp), frame.depth, frame.camera, frame.pose)
+                name = frames.name(frame.stamp)
+                yield partial(self._detect, name, frame.depth, frame.camera, frame.pose, frame.floor)
         self._map.unposed = frames.unposed
         self._failures += frames.skipped.total()
 
-    def _detect(self, name: str, depth: Array, camera: Camera, pose: Array) -> Detected:
+    def _detect(self, name: str, depth: Array, camera: Camera, pose: Array, floor: float | None) -> Detected:
+        floor = floor if self._arguments.floor is None else self._arguments.floor
         with blame(f"{self._source}, frame {name}"):
             try:
                 mask = read_mask(self._arguments.mask, name, np.shape(depth))
             except OSError as error:
                 raise InputError(f"{error.filename}: {error.strerror}") from error
-            return name, self._detector.detect(depth, camera, up=pose[2, :3], mask=mask), pose
+            return name, self._detector.detect(depth, camera, up=pose[2, :3], mask=mask), pose, floor
 
-    def _fuse(self, name: str, scene: Scene, pose: Array, training: TrainingFolder | None) -> None:
+    def _fuse(self, name: str, scene: Scene, pose: Array, floor: float | None, training: TrainingFolder | None) -> None:
         jumps = self._map.jumps
         with blame(f"{self._source}, frame {name}"):
-            fused = self._map.add(scene, pose, self._arguments.floor)
+            fused = self._map.add(scene, pose, floor)
         if fused and self._map.frames % _SAMPLED == 1 and len(self._tilts) < _MOST_SAMPLED:
             unaided = self._detector.detect(scene.view.depth.clip(0), scene.view.camera)
             self._tilts.append(float(np.degrees(np.arccos(np.clip(unaided.up @ pose[2, :3], -1, 1)))))

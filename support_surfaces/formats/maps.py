@@ -36,6 +36,7 @@ def save_map(room_map: RoomMap, path: str | Path) -> None:
 
 
 def load_map(path: str | Path) -> RoomMap:
+    """Refuses a file that is damaged, past the map's limits, or of a newer format version."""
     arrays = load_arrays(path, "map", FORMAT_VERSION)
     with checking(path, "map"):
         if arrays["frame_id"].dtype.kind != "U" or arrays["resolution"].item() != VOXEL:

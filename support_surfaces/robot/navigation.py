@@ -147,16 +147,15 @@ def _in_sight(ends: Array, above: Array) -> Array:
 
 
 def _drops(ground: Array, floor: Array, blocked: Array) -> Array:
-    """Where seen floor ends, and the camera saw below it, or saw nothing with nothing in the way."""
+    """Where the camera saw below the floor, and where seen floor ends in no readings with nothing in the way."""
     below = ground == BELOW
-    void = below | (ground == NO_READING)
+    void, pit = below | (ground == NO_READING), ~_grown(~below, 1)
     bridged = ~_grown(~_grown(floor, _SMALL_GAP // 2), _SMALL_GAP // 2)
-    wide = ~_grown(~void, 1)
-    sure = (wide & ~bridged) | (below & ~_grown(~below, 1))
+    sure = (~_grown(~void, 1) & ~bridged) | pit
     reached = ~_grown(~floor, 1) & ~blocked  # not the stray cells that noise puts behind a wall
     for _ in range(_BARRIER + 1):
         reached = _grown(reached, 1) & ~blocked
-    return _grown(sure, _BARRIER) & _grown(void, 1) & reached & ~floor
+    return (_grown(sure, _BARRIER) & _grown(void, 1) & reached & ~floor) | _grown(pit, 1)
 
 
 def _grown(mask: Array, cells: int, border: int = 0) -> Array:

@@ -87,7 +87,7 @@ def _sight(box: Box, scene: Scene, pose: Array) -> _Sight:
     eye = np.linalg.solve(box.pose, pose)[:3, 3]
     ends = eye + (points - eye) * (measured / np.maximum(distance, 1e-3))[:, None]
     outside = (np.abs(ends[:, :2]) > box.size[:2] / 2 + 0.03).any(axis=1) | (ends[:, 2] < 0.012 - box.size[2] / 2)
-    return _Sight(whole, bool((outside & (measured > distance)).all()))
+    return _Sight(whole, bool((outside & (measured > np.maximum(distance, 0))).all()))
 
 
 def _joined(earlier: Box, later: Box) -> Box:

@@ -74,6 +74,15 @@ def test_bad_frames_are_named_and_the_rest_are_mapped(source, tmp_path, capsys):
     assert load_map(tmp_path / "out/map.npz").frames == 2
 
 
+def test_poses_whose_z_is_not_up_are_named(source, tmp_path, capsys):
+    assert run("map", source, "--out", tmp_path / "right", "--floor", 0) == 0
+    assert "warning" not in capsys.readouterr().err
+    for path in (source / "pose").iterdir():
+        write_pose(path, np.eye(4)[[1, 2, 0, 3]] @ np.loadtxt(path))
+    run("map", source, "--out", tmp_path / "wrong")
+    assert "from what looks like up" in capsys.readouterr().err
+
+
 def test_it_refuses_a_source_without_poses_and_never_writes_over_one(source, tmp_path, capsys):
     shutil.copytree(source, tmp_path / "out/training")
     assert run("map", tmp_path / "out/training", "--out", tmp_path / "out", "--truth") == 1

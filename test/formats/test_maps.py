@@ -1,6 +1,7 @@
 import multiprocessing
 import os
 import signal
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,10 +10,11 @@ from drives import map_of, walk
 from PIL import Image
 
 from support_surfaces import InputError
-from support_surfaces.core.files import read_npz, write_npz
+from support_surfaces.core.files import MAX_ARCHIVE_BYTES, read_npz, write_npz
 from support_surfaces.formats.maps import export_navigation, load_map, save_map
 from support_surfaces.robot.navigation import navigation_grid
 from support_surfaces.robot.room_map import RoomMap
+from support_surfaces.robot.tiles import COLUMN, MOST_TILES, TILE
 
 
 def test_a_loaded_map_goes_on_as_if_it_had_never_been_saved(tmp_path):
@@ -25,6 +27,18 @@ def test_a_loaded_map_goes_on_as_if_it_had_never_been_saved(tmp_path):
         assert loaded.add(*frame) and room_map.add(*frame)
     assert np.array_equal(loaded.layers().probability, room_map.layers().probability)
     assert np.array_equal(navigation_grid(loaded).cells, navigation_grid(room_map).cells)
+
+
+def test_a_stored_map_of_version_1_loads():
+    room_map = load_map(Path(__file__).parents[1] / "stored" / "map-1.npz")
+    table = room_map.surfaces()[1]
+    assert (room_map.frame_id, room_map.frames, table.id, table.kind) == ("odom", 12, 2, "table")
+    assert (table.height, table.area, table.seen_area) == pytest.approx((0.75, 1.445, 1.25), abs=0.001)
+    assert (navigation_grid(room_map).occupancy == 0).sum() == 1192
+
+
+def test_the_largest_map_is_not_too_large_to_load():
+    assert MOST_TILES * TILE**2 * COLUMN.itemsize < MAX_ARCHIVE_BYTES
 
 
 def test_an_empty_map_can_be_saved(tmp_path):
@@ -51,11 +65,15 @@ def test_a_kill_during_a_save_leaves_the_last_map_whole(tmp_path):
 @pytest.mark.parametrize(
     ("name", "change", "cause"),
     [
-        ("format_version", lambda version: version + 1, "newer than this release"),
+        ("format_version", lambda version: version + 1, "map format version 2 is newer than this release"),
         ("belief", lambda belief: belief * np.nan, "cells are impossible"),
         ("height", lambda height: height + np.float32(1e9), "cells are impossible"),
         ("kind", lambda kind: kind + 9, "cells are impossible"),
         ("tiles", lambda tiles: tiles * 0, "tiles overlap"),
+        ("tiles", lambda tiles: tiles * 500, "past the limit"),
+        ("resolution", lambda resolution: resolution * 2, "cells are not 0.05 m"),
+        ("last_id", lambda last: last + 2**40, "last_id is impossible"),
+        ("id", lambda ids: ids + 1, "cells are impossible"),
         ("free", lambda free: free[1:], "damaged map file"),
     ],
 )

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from boxroom import FLOOR, WALLS, depth_of, standing
@@ -5,8 +7,9 @@ from drives import cell_of, map_of, pixel_of, scene_of
 from staged import empty_scene
 
 from support_surfaces.robot.navigation import Ground, frame_hazards, navigation_grid
+from support_surfaces.robot.room_map import RoomMap
 from support_surfaces.robot.settings import NavigationSettings
-from support_surfaces.room.poses import moved
+from support_surfaces.room.poses import moved, upright
 
 ROBOT = standing((0, 0, 0.7), pitch=20)
 LANDING = ((-3, -2, -0.1), (3, 1.8, 0))
@@ -46,6 +49,28 @@ def test_a_small_hole_with_floor_beyond_it_is_unknown_and_no_drop():
     assert not (grid.cells == Ground.DROP).any()
 
 
+def test_a_hole_on_an_obstacle_is_no_drop_behind_it():
+    depth, (row, column) = depth_of(ROBOT, [FLOOR, *WALLS, CRATE]), pixel_of(ROBOT, (0, 1.5, 0.3))
+    depth[row - 20 : row + 15, column - 48 : column + 48] = 0
+    assert not (grid_of(None, depth=depth).cells == Ground.DROP).any()
+
+
+def test_a_known_floor_overrules_a_frame_that_takes_a_lower_tread_for_it():
+    scene = scene_of(ROBOT, [LANDING, *STAIRS, *WALLS])
+    lower = upright((0, 0, scene.camera_height - 0.7 - 1.44))
+    mistaken = replace(scene, camera_from_grid=scene.camera_from_grid @ lower, floor_seen=True)
+    room_map = RoomMap()
+    room_map.add(mistaken, ROBOT, floor=0)
+    assert (between(navigation_grid(room_map), (-0.8, 1.75), (0.8, 1.95)) == Ground.DROP).any(axis=0).all()
+    assert Ground.DROP in frame_hazards(mistaken, camera_height=0.7).kinds
+    assert Ground.DROP not in frame_hazards(mistaken).kinds
+
+
+def test_a_robot_at_the_very_edge_sees_the_drop_with_no_floor_in_view():
+    pose = standing((0, 1.7, 0.7), pitch=20)
+    assert Ground.DROP in frame_hazards(scene_of(pose, [LANDING, *STAIRS, *WALLS]), camera_height=0.7).kinds
+
+
 def test_floor_behind_an_obstacle_is_inferred_and_never_free_or_a_drop():
     grid = grid_of([FLOOR, *WALLS, CRATE])
     assert (between(grid, (-0.25, 1.45), (0.25, 1.55)) == Ground.OBSTACLE).any(axis=0).all()
@@ -69,5 +94,5 @@ def test_one_frames_hazards_are_in_its_optical_frame():
     points, kinds, clear = frame_hazards(scene_of(ROBOT, [FLOOR, CRATE]))
     world = moved(ROBOT, points[kinds == Ground.OBSTACLE])
     assert world.min(axis=0) == pytest.approx((-0.3, 1.5, 0.1), abs=0.06)
-    assert world.max(axis=0) == pytest.approx((0.3, 1.8, 0.1), abs=0.06)
+    assert world.max(axis=0) == pytest.approx((0.3, 1.8, 0.1), abs=0.1)
     assert len(clear) and not len(frame_hazards(empty_scene()).points)

@@ -29,6 +29,7 @@ def test_bodies_keep_their_ids_and_leave_only_when_seen_to_be_gone():
 
     assert bodies(FRONT, [*ROOM, MUG]).keys() == first.keys()
     assert bodies(AWAY, ROOM).keys() >= first.keys()
+    assert bodies(standing((0, 0.6, 1.45), yaw=-90, pitch=28), ROOM).keys() >= first.keys(), "right behind it"
     assert {table, mug} <= bodies(standing((0.1, 0.7, 1.5), pitch=30), [*ROOM, MUG]).keys()
     assert mug in bodies(FRONT, [*ROOM, ((0.2, 1.5, 0), (0.5, 1.55, 1.3))]), "hidden is not gone"
     last = bodies(FRONT, [box for box in ROOM if box != CARTON])

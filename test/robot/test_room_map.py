@@ -71,7 +71,7 @@ def test_furniture_is_remembered_out_of_view_and_forgotten_once_it_has_gone():
     assert room_map.jumps == 0
 
 
-@pytest.mark.parametrize("jump", [(0.3, 0, 0), (0, 0.25, 0), (0, 0, 0.2), (30, -4, 2)])
+@pytest.mark.parametrize("jump", [(0.3, 0, 0), (0, 0.25, 0), (0, 0, 0.2), (3000, -4000, 2)])
 @pytest.mark.parametrize("frames", [1, 3, 8])
 def test_a_jump_in_localisation_does_not_smear_the_table(jump, frames):
     wrong = range(4, 4 + frames)
@@ -96,6 +96,15 @@ def test_a_wrong_first_floor_is_outvoted():
     assert (navigation_grid(room_map).cells == Ground.DROP).sum() == 0
 
 
+def test_a_map_stays_usable_at_its_limit():
+    room_map, (scene, pose) = map_of(walk()[:1]), walk()[0]
+    room_map.tiles.written.clear()  # as if it were mapped long ago
+    with pytest.raises(InputError, match=r"would span 1\d\d\d x 1\d\d\d m, past the limit"):
+        for _ in range(6):
+            room_map.add(scene, shifted(pose, 1500, 1500))
+    assert table_of(room_map.surfaces()).area > 1
+
+
 def test_frames_without_a_pose_are_counted_and_bad_poses_refused():
     room_map, (scene, pose) = RoomMap(), walk()[0]
     assert not room_map.add(scene, None)
@@ -103,6 +112,8 @@ def test_frames_without_a_pose_are_counted_and_bad_poses_refused():
         room_map.add(scene, pose @ np.diag([1.02, 1, 1, 1]))
     with pytest.raises(InputError, match="the fixed frame's z must be up"):
         room_map.add(scene, np.eye(4))
+    with pytest.raises(InputError, match="is not just below the camera"):
+        room_map.add(scene, pose, floor=2)
     assert (room_map.unposed, room_map.frames, room_map.surfaces()) == (1, 0, [])
     assert not room_map.layers().probability.any()
     assert (navigation_grid(room_map).occupancy == -1).all()

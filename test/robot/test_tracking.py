@@ -42,6 +42,12 @@ def test_a_still_camera_needs_no_poses_and_a_cut_resets_it():
     assert np.array_equal(after.probability, elsewhere.probability)
 
 
+def test_someone_who_walks_past_is_no_cut():
+    tracker, person = Tracker(), ((-0.3, 1.2, 0), (0.2, 1.4, 1.7))
+    first, _, last = (tracker.update(scene_of(FRONT, [*ROOM, *more])) for more in ([], [person], []))
+    assert tracker.cuts == 0 and table_of(first.surfaces).id == table_of(last.surfaces).id
+
+
 def test_one_frame_in_which_the_detector_misses_a_layer_does_not_lose_the_table():
     tracker, scene = Tracker(), scene_of(FRONT)
     grids = {name: getattr(scene, name)[:1] for name in ("probability", "state", "elevation", "kind", "heights")}
