@@ -31,6 +31,8 @@ _DROP_RANGE = 4.0
 _LEAST_INCIDENCE = 0.22  # at a flatter angle, even a good floor may give no reading
 _TOO_NEAR = 0.5  # and so may anything this close
 _BORDER = 0.06  # or this near the side of the image
+_UNDER, _OVER = 0.03, 0.05  # from a voxel's centre to the two rays that must pass it
+_TALL = 3  # voxels
 
 
 class Evidence(NamedTuple):
@@ -166,11 +168,13 @@ def _flush(distance: float) -> float:
 @inlined
 def _clear(cell: Any, depth: Array, m: Array, x: float, y: float, eye_height: float, on_floor: bool) -> None:
     """Empties the voxels that the camera now sees through, from a little below each to a little above."""
-    waiting = cell["occupied"]
+    waiting, one = cell["occupied"], np.uint64(1)
+    emptied, lowest, highest = 0, LEVELS, 0
     while waiting:
-        bit = waiting & (~waiting + np.uint64(1))
+        bit = waiting & (~waiting + one)
         waiting ^= bit
-        z = (count_bits(bit - np.uint64(1)) - FLOOR_LEVEL) * VOXEL
+        level = count_bits(bit - one)
+        z = (level - FLOOR_LEVEL) * VOXEL
         measured, distance = reading_at(depth, m, x, y, z)
         if measured == 0:  # with the floor seen below and nothing in range behind, no reading is all there can be
             gone = on_floor and distance > 1 and (eye_height - z) * _DROP_RANGE < eye_height * distance
@@ -179,24 +183,45 @@ def _clear(cell: Any, depth: Array, m: Array, x: float, y: float, eye_height: fl
             gone = on_floor and measured > distance
         else:
             gone = measured > distance + depth_noise(np.float32(distance))
-            gone = gone and seen_through(depth, m, x, y, z - 0.6 * VOXEL, z + VOXEL)
+            gone = gone and seen_through(depth, m, x, y, z - _UNDER, z + _OVER)
         if gone:
             cell["occupied"] ^= bit
             cell["vacated"] = True
+            emptied, lowest, highest = emptied + 1, min(lowest, level), level
+    if emptied >= _TALL:  # someone who walks off takes along the parts of them that have since left the view
+        for start, step in ((lowest - 1, -1), (highest + 1, 1)):
+            for past in range(start, start + step * LEVELS, step):
+                if not cell["occupied"] & level_mask(past, past) or _in_view(depth, m, x, y, past):
+                    break
+                cell["occupied"] ^= level_mask(past, past)
+
+
+@inlined
+def _in_view(depth: Array, m: Array, x: float, y: float, level: int) -> bool:
+    """Whether the camera could see that this voxel is empty."""
+    z = (level - FLOOR_LEVEL) * VOXEL
+    return min(reading_at(depth, m, x, y, z - _UNDER)[0], reading_at(depth, m, x, y, z + _OVER)[0]) >= 0
 
 
 @kernel
-def fuse_points(pool: Array, places: Array, points: Array, floor: float) -> None:
-    """Marks the floor where points lie on it, and the voxels that hold points above it."""
+def fuse_points(pool: Array, places: Array, points: Array, frame: Evidence) -> None:
+    """Marks the floor where points lie on it, and the voxels that hold points above it.
+
+    A voxel on the rim of the view is left out, as a robot that stands still could never clear it again.
+    """
+    depth, m, floor = frame.depth, frame.pixel_from_window, frame.floor
     for i in range(len(points)):
         x, y, z, distance = points[i, 0] / VOXEL, points[i, 1] / VOXEL, float(points[i, 2]), float(points[i, 3])
         if not (0 <= x < places.shape[1] * TILE and 0 <= y < places.shape[0] * TILE and distance < RANGE):
             continue
-        cell = pool[places[int(y) // TILE, int(x) // TILE], int(y) % TILE, int(x) % TILE]
+        column, row = np.uint32(x), np.uint32(y)
+        cell = pool[places[row // TILE, column // TILE], row % TILE, column % TILE]
         if abs(z - floor) < _flush(distance):
             if cell["ground"] != BELOW or distance < _DROP_RANGE / 2:
                 cell["ground"] = FLOOR
         elif z > floor:
-            bit = level_mask(level_of(z), level_of(z))
-            cell["occupied"] |= bit
+            level = level_of(z)
+            bit = level_mask(level, level)
             cell["free"] &= ~bit
+            if bit & ~cell["occupied"] and _in_view(depth, m, (column + 0.5) * VOXEL, (row + 0.5) * VOXEL, level):
+                cell["occupied"] |= bit

@@ -155,7 +155,8 @@ def _drops(ground: Array, floor: Array, blocked: Array) -> Array:
     reached = ~_grown(~floor, 1) & ~blocked  # not the stray cells that noise puts behind a wall
     for _ in range(_BARRIER + 1):
         reached = _grown(reached, 1) & ~blocked
-    return (_grown(sure, _BARRIER) & _grown(void, 1) & reached & ~floor) | _grown(pit, 1)
+    gulf = _grown(~_grown(~void, _SMALL_GAP // 2), _SMALL_GAP // 2)  # at its very edge, no floor is in view
+    return (_grown(sure, _BARRIER) & _grown(void, 1) & reached & ~floor) | _grown(pit, 1) | gulf
 
 
 def _grown(mask: Array, cells: int, border: int = 0) -> Array:

@@ -86,7 +86,7 @@ class RoomMap:
             level=self.level,
         )
         fuse_columns(self.tiles.pool, window.places, frame)
-        fuse_points(self.tiles.pool, window.places, cloud_of(scene.view, window_from_camera, 2), frame.floor)
+        fuse_points(self.tiles.pool, window.places, cloud_of(scene.view, window_from_camera, 2), frame)
         self.frames += 1
         return True
 

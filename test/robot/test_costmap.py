@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import pytest
 import yaml
-from boxroom import FLOOR, WALLS, depth_of, standing
+from boxroom import FLOOR, WALLS, standing
 from drives import pixel_of, scene_of
 
 from support_surfaces.robot.navigation import navigation_grid
@@ -29,8 +29,8 @@ class Costmap:
         """Column and row."""
         return (moved(upright((7.51, 7.52, 0), 0.4), np.array(points, float))[..., :2] // 0.05).astype(np.int32)
 
-    def see(self, pose, boxes=None, depth=None):
-        self.room_map.add(scene_of(pose, boxes, depth), pose, floor=0)
+    def see(self, pose, boxes, mask=None):
+        self.room_map.add(scene_of(pose, boxes, mask=mask), pose, floor=0)
         marks, _, ends = navigation_grid(self.room_map, around=pose[:2, 3]).hazards()
         for end in self.cells(self.passed(ends, pose, "clear_floor", "raytrace_max_range")):
             cv2.line(self.layer, self.cells(pose[:3, 3]).tolist(), end.tolist(), FREE)
@@ -53,15 +53,13 @@ def costmap(request):
     return costmap
 
 
-@pytest.mark.parametrize("dark", [False, True])
-def test_a_hazard_is_marked_and_clears_again(costmap, dark):
-    costmap.see(ROBOT, [FLOOR, *WALLS, ((-0.3, 1.5, 0.6), (0.3, 1.8, 0.8))])
+@pytest.mark.parametrize("floor_seen", [True, False])
+def test_a_hazard_is_marked_and_clears_again(costmap, floor_seen):
+    mask = np.zeros((240, 320), bool)
+    mask[pixel_of(ROBOT, (0, 4, 0.1))[0] :] = not floor_seen
+    costmap.see(ROBOT, [FLOOR, *WALLS, ((-0.3, 1.5, 0.6), (0.3, 1.8, 0.8))], mask)
     assert LETHAL in costmap.within(*CRATE)
-    depth = depth_of(ROBOT, [FLOOR, *WALLS])
-    if dark:
-        costmap.room_map.tiles.used["ground"] = 0
-        depth[pixel_of(ROBOT, (0, 4, 0))[0] :] = 0
-    costmap.see(ROBOT, depth=depth)
+    costmap.see(ROBOT, [FLOOR, *WALLS], mask)
     assert LETHAL not in costmap.within((-0.4, 1.4), (0.4, 1.9))
 
 

@@ -90,6 +90,22 @@ def test_hazards_clear_when_the_obstacle_has_gone():
     assert (between(navigation_grid(room_map), (-0.4, 1.3), (0.4, 2)) == Ground.FREE).all()
 
 
+@pytest.mark.parametrize(("advance", "left"), [(0, -0.2), (0, 0.5), (0.3, -0.2)])
+def test_someone_who_was_only_partly_in_view_leaves_no_ghost(advance, left):
+    person, nearer = ((left, 1.2, 0), (left + 0.4, 1.4, 1.7)), standing((0, advance, 0.7), pitch=20)
+    room_map = map_of([(scene_of(ROBOT, [FLOOR, *WALLS, person]), ROBOT)])
+    assert (between(navigation_grid(room_map), *person) >= Ground.OBSTACLE).any()
+    room_map.add(scene_of(nearer, [FLOOR, *WALLS]), nearer)
+    assert (between(navigation_grid(room_map), (-0.4, 1.1), (1, 1.5)) < Ground.OBSTACLE).all()
+
+
+def test_an_overhang_stays_when_it_leaves_the_top_of_the_view():
+    poses, shelf = [standing((0, y, 0.7), pitch=20) for y in np.arange(0, 1.6, 0.1)], upright((0, 0, 0.25))
+    boxes = [FLOOR, *WALLS, moved(shelf, np.array(SHELF))]
+    grid = navigation_grid(map_of((scene_of(pose, boxes), pose) for pose in poses))
+    assert (between(grid, (-0.8, 1.75), (0.8, 1.9)) == Ground.OVERHANG).any(axis=0).all()
+
+
 def test_one_frames_hazards_are_in_its_optical_frame():
     points, kinds, clear = frame_hazards(scene_of(ROBOT, [FLOOR, CRATE]))
     world = moved(ROBOT, points[kinds == Ground.OBSTACLE])
