@@ -66,15 +66,12 @@ class Soak:
         return time.monotonic() - began
 
     def faults(self):
-        def spoiled(**fields):
-            return partial(self.send, lambda form: (form[0], form[1] | fields))
-
         return {
             "driver restart": self._restart,
-            "truncated image": spoiled(height=4000),
-            "unknown encoding": spoiled(encoding="noise"),
-            "K of zeros": partial(self.send, info={"k": [0.0] * 9, "p": [0.0] * 12}),
-            "zero stamp": partial(self.send, stamp=0),
+            "truncated image": partial(self._spoil, {"height": 4000}),
+            "unknown encoding": partial(self._spoil, {"encoding": "noise"}),
+            "K of zeros": partial(self._spoil, {}, info={"k": [0.0] * 9, "p": [0.0] * 12}),
+            "zero stamp": partial(self._spoil, {}, stamp=0),
             "rewind": self._rewind,
             "parameters": self._change_parameters,
             "pause": partial(self._transitions, "deactivate", "activate"),
@@ -89,6 +86,12 @@ class Soak:
     def _rewind(self):
         self._frames = iter(DepthFrames(self._bag, fixed_frame="auto"))
         self.loops += 1
+
+    def _spoil(self, fields, **shot):
+        """For longer than the image node's period, or it might drop the bad message unread."""
+        end = time.monotonic() + 1.5
+        while time.monotonic() < end:
+            self.send(lambda form: (form[0], form[1] | fields), **shot)
 
     def _restart(self):
         self._rigs[0].unplug()

@@ -97,7 +97,7 @@ class Rig:
     def __init__(self, target="support_surfaces"):
         self._context = rclpy.Context()
         self._context.init(args=[])
-        self.node, self.target = rclpy.create_node("rig", context=self._context), target
+        self.node, self.target = rclpy.create_node("rig_" + target.replace("/", "_"), context=self._context), target
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self.node)
         self._running = True

@@ -57,10 +57,11 @@ class Input:
             topic = self._found
         else:
             topic = name
-        if name != self._name:
-            self._name, self.last_heard = name, time.monotonic()
         self.topic = topic and self._node.resolve_topic_name(topic)
-        self._offers = self._node.get_publishers_info_by_topic(self.topic) if topic else []
+        offers = self._node.get_publishers_info_by_topic(self.topic) if topic else []
+        if name != self._name or (offers and not self._offers):  # a driver that has just come is not yet silent
+            self._name, self.last_heard = name, time.monotonic()
+        self._offers = offers
         plan = self._planned(topic, reliability) if topic else None
         if plan != self._plan and self._subscription:
             self._node.destroy_subscription(self._subscription)
