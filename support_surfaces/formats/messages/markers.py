@@ -45,7 +45,7 @@ def surface_markers(scene: Scene, frame_from_grid: Array) -> list[Fields]:
         markers.append(marker("outline", index, LINE_LIST, pose, (0.012, 0, 0), WHITE, points=lines))
         if not floor:
             place = frame_from_grid.copy()
-            place[:, 3] = frame_from_grid @ [*surface.outline.representative_point().coords[0], height + 0.12, 1]
+            place[:, 3] = frame_from_grid @ [*_front(scene, rows, columns), height + 0.1, 1]
             text = f"{surface.kind}\n{surface.height:.2f}m"
             markers.append(marker("height", index, TEXT, pose_fields(place), (0, 0, 0.08), WHITE, text=text))
     return markers
@@ -54,6 +54,14 @@ def surface_markers(scene: Scene, frame_from_grid: Array) -> list[Fields]:
 def edges(outline: Polygon) -> Array:
     rings = [np.array(ring.coords) for ring in (outline.exterior, *outline.interiors)]
     return np.concatenate([np.hstack([ring[:-1], ring[1:]]) for ring in rings])
+
+
+def _front(scene: Scene, rows: Array, columns: Array) -> Array:
+    """The middle of a surface's near edge, where neither its clutter nor the shelf above hides a label."""
+    centres = (np.column_stack([columns, rows]) + 0.5) * scene.resolution
+    offsets = centres - scene.grid_from_camera[:2, 3]
+    x, y = offsets.mean(axis=0)
+    return centres[np.argmin(offsets @ (x, y) + 3 * np.abs(offsets @ (y, -x)))]
 
 
 def _triangles(rows: Array, columns: Array) -> Array:
