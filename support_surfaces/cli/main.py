@@ -1,6 +1,7 @@
 """Picks the command, and turns bad input into one line and an exit status."""
 
 import argparse
+import io
 import logging
 import os
 import sys
@@ -29,6 +30,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     # Batches take the cores one process each, so libraries must not take them too.
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
         os.environ.setdefault(variable, "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # names come from users, and locales may be ASCII
     logging.basicConfig(format="%(message)s")
     logging.getLogger("support_surfaces").setLevel(logging.INFO)
 

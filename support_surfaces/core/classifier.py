@@ -12,7 +12,7 @@ from support_surfaces.core.files import Array
 from support_surfaces.core.jit import kernel
 from support_surfaces.core.lanes import LANES, add, add_scaled, load, store_at_least
 from support_surfaces.core.scratch import aligned, scratch
-from support_surfaces.core.template import QUARTERS, RING, Level, build_template
+from support_surfaces.core.template import QUARTERS, RING, Level, build_template, coarsened
 
 NO_FLOOR = np.float32(-np.inf)
 MAX_LEVELS = 10
@@ -32,12 +32,14 @@ class Classifier:
 
     `weights` holds one (taps, inputs, outputs) array for each of those steps, in that order, and one for the answer.
     With `linear` nothing is rectified, and the whole is a logistic regression on the template.
+    With `coarse` it classifies blocks of 2x2 cells, for a quarter of the work and at twice the reach.
     """
 
     weights: list[Array]
     biases: list[Array]
     classes: int
     linear: bool = False
+    coarse: bool = False
 
     @classmethod
     def untrained(
@@ -68,7 +70,12 @@ class Classifier:
 
     def logits(self, cells: Array, evidence: Array) -> Array:
         """(cells, classes), from evidence that is (cells, channels) uint8, in which 255 means 1."""
-        return self._answer(build_template(cells, self.levels), evidence)
+        cells, evidence, row_of_cell = self.units(cells, evidence)
+        return self._answer(build_template(cells, self.levels), evidence).take(row_of_cell, axis=0)
+
+    def units(self, cells: Array, evidence: Array) -> tuple[Array, Array, Array]:
+        """What is classified, its evidence, and each cell's place in that."""
+        return coarsened(cells, evidence) if self.coarse else (cells, evidence, np.arange(len(cells)))
 
     def grid_logits(self, evidence: Array, turns: int = 0) -> Array:
         """The same for a whole layer, (rows, columns, channels), which is upright after that many quarter turns."""
@@ -107,6 +114,7 @@ class Classifier:
         return {
             "classes": self.classes,
             "linear": self.linear,
+            **({"coarse": True} if self.coarse else {}),
             **{f"weights{step}": weights.astype(np.float16) for step, weights in enumerate(self.weights)},
             **{f"biases{step}": biases for step, biases in enumerate(self.biases)},
         }
@@ -115,7 +123,7 @@ class Classifier:
     def from_arrays(cls, arrays: Mapping[str, Array]) -> "Classifier":
         steps = range(sum(name.startswith("weights") for name in arrays))
         weights, biases = ([_aligned_copy(arrays[f"{name}{step}"]) for step in steps] for name in ("weights", "biases"))
-        loaded = cls(weights, biases, int(arrays["classes"]), bool(arrays["linear"]))
+        loaded = cls(weights, biases, int(arrays["classes"]), bool(arrays["linear"]), "coarse" in arrays)
         loaded._check()
         return loaded
 

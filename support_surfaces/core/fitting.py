@@ -38,6 +38,7 @@ class Plan:
     decay: float = 0.05
     linear: bool = False
     context: bool = True
+    coarse: bool = False
     mirror: bool = True  # whether the evidence stays true when left and right are swapped
     seed: int = 0
 
@@ -50,8 +51,7 @@ def fit_classifier(examples: Sequence[Example], plan: Plan, start: Classifier | 
     if start:
         classifier = replace(start, weights=[w.copy() for w in start.weights], biases=[b.copy() for b in start.biases])
     else:
-        channels = _channels(examples[0])
-        classifier = Classifier.untrained(channels, plan.classes, plan.widths, random, plan.linear, plan.context)
+        classifier = _untrained(examples[0], plan, random)
     descent = Descent(classifier, plan.decay)
     chances = np.array([example.chance for example in examples], float)
     drawn = random.choice(len(examples), (plan.steps, plan.batch), p=chances / chances.sum())
@@ -99,14 +99,15 @@ def fit_context(
     return Context(fitted[:-1], fitted[-1]) if hints_for else Context(fitted)
 
 
-def _channels(example: Example) -> int:
-    return round_input(example.stack, example.logits, example.hints)[2].shape[1]
+def _untrained(example: Example, plan: Plan, random: np.random.Generator) -> Classifier:
+    channels = round_input(example.stack, example.logits, example.hints)[2].shape[1]
+    fresh = Classifier.untrained(channels, plan.classes, plan.widths, random, plan.linear, plan.context)
+    return replace(fresh, coarse=plan.coarse)
 
 
 def _successor(last: Classifier, example: Example, plan: Plan) -> Classifier:
     """A round that starts with what the last one learned to notice, and with no correction to make."""
-    random = np.random.default_rng(plan.seed)
-    fresh = Classifier.untrained(_channels(example), plan.classes, plan.widths, random, plan.linear, plan.context)
+    fresh = _untrained(example, plan, np.random.default_rng(plan.seed))
     if [weights.shape for weights in fresh.weights[1:]] != [weights.shape for weights in last.weights[1:]]:
         return fresh
     fresh.weights[0][:, : last.channels] = last.weights[0]
@@ -123,10 +124,15 @@ def _learn_from(
         return
     if mirror and random.random() < 0.5:
         cells[:, 2] = cells[:, 2].max() - cells[:, 2]
-    cells[:, 1:] += random.integers(0, 1 << (classifier.levels - 1), 2, np.int16)  # blocks may fall anywhere
+    cells[:, 1:] += random.integers(0, 1 << classifier.levels, 2, np.int16)  # blocks may fall anywhere
+    cells, evidence, row_of_cell = classifier.units(cells, evidence)
     template = build_template(cells, classifier.levels)
     steps = classifier.trace(template, evidence)
-    logits = steps[-1].result[1:, : classifier.classes] + (0 if example.logits is None else example.logits[rows])
+    answer = steps[-1].result[1:, : classifier.classes].take(row_of_cell, axis=0)
+    logits = answer + (0 if example.logits is None else example.logits[rows])
     wanted = labels[:, None] == (np.arange(classifier.classes) if classifier.classes > 1 else 1)
     counts = (labels != IGNORED) * np.asarray(1 if example.weights is None else example.weights[rows], np.float32)
-    add_gradients(classifier, template, steps, (probabilities(logits) - wanted) * counts[:, None], gradients)
+    slope = (probabilities(logits) - wanted) * counts[:, None]
+    if classifier.coarse:
+        slope = np.array([np.bincount(row_of_cell, by_cell) for by_cell in slope.T]).T
+    add_gradients(classifier, template, steps, slope, gradients)

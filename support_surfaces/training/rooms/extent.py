@@ -23,12 +23,14 @@ from support_surfaces.room.regions import find_regions, spread, window
 from support_surfaces.training.rooms.early import shows_something, visible_of
 from support_surfaces.training.rooms.recipe import Recipe
 from support_surfaces.training.rooms.samples import Loaded, Sample
-from support_surfaces.training.rooms.targets import cell_targets
+from support_surfaces.training.rooms.targets import cell_targets, over_stairs
 
-WIDTHS = (16, 32, 48, 48, 48, 48)  # units at each level of the ray template
+# Units at each level of the ray template. The first round reads far, on blocks of 2x2 cells; the others add detail.
+FIRST_WIDTHS, LATER_WIDTHS = (16, 48, 64, 64, 64), (16, 16, 32, 32)
 BANK_SIZE = 160
 USUAL_CELLS = 6000
 FLOOR_SHARE, FLOOR_WEIGHT = 0.35, 0.5  # floors are half of all cells, and easy
+STAIRS_WEIGHT = 4.0  # floor that is not there costs a robot far more than floor that is missed
 # Real frames are few, and fewer still know what lies behind their clutter.
 CHANCE_OF_REAL, CHANCE_OF_REAL_WITH_HIDDEN = 0.7, 3.0
 WEIGHT_OF_REAL = 2.0  # their truth judges only the middle of each surface
@@ -56,9 +58,13 @@ def write_lessons(job: tuple[Path, Sequence[Sample]], stages: EarlyStages) -> No
     arrays: dict[str, Array] = {}
     evidence = [np.zeros((0, CHANNELS), np.uint8)]
     for loaded in filter(shows_something, (sample.load() for sample in samples)):
+        random = np.random.default_rng((*loaded.sample.seed, 1))
+        if loaded.sample.donors:
+            loaded = loaded.rescaled(random.uniform(0.88, 1.12))
         overhead, truth = overhead_of(loaded, stages), loaded.truth
         cells = overhead.open_cells()
-        if np.random.default_rng((*loaded.sample.seed, 1)).random() > FLOOR_SHARE:
+        has_stairs = np.any(truth.extras.get("drop"))
+        if not has_stairs and random.random() > FLOOR_SHARE:
             cells = cells[cells[:, 0] > 0]
         stack = gather_evidence(overhead, cells)
         labels, _ = cell_targets(truth, cells, overhead)
@@ -67,6 +73,7 @@ def write_lessons(job: tuple[Path, Sequence[Sample]], stages: EarlyStages) -> No
         balance = np.clip((USUAL_CELLS / (len(cells) + 1)) ** 0.5, 0.5, 3)  # a wrist's view matters as a hall does
         facts = [loaded.sample.fold, chance, balance * (1 if loaded.rendered else WEIGHT_OF_REAL)]
         lesson = {"cells": cells, "coupling": stack.coupling, "labels": labels, "sight": overhead.sight, "facts": facts}
+        lesson["over_stairs"] = over_stairs(truth, cells, overhead)
         arrays |= nested(str(len(evidence) - 1), lesson)
         evidence.append(stack.evidence)
     with atomic_path(path.with_suffix(".npy")) as partial:
@@ -80,10 +87,12 @@ def read_lessons(path: Path) -> list[Lesson]:
     for index, count in enumerate(arrays["counts"]):
         own = part(str(index), arrays)
         fold, chance, weight = own["facts"]
-        weights = (np.where(own["cells"][:, 0] > 0, 1, FLOOR_WEIGHT) * weight).astype(np.float16)
+        weights = np.select([own["over_stairs"], own["cells"][:, 0] == 0], [STAIRS_WEIGHT, FLOOR_WEIGHT], 1) * weight
         stack = Stack(own["cells"], evidence[start : start + count], own["coupling"])
         if (own["labels"] != IGNORED).any():
-            lessons.append(Lesson(Example(stack, own["labels"], weights, chance, int(fold)), own["sight"]))
+            lessons.append(
+                Lesson(Example(stack, own["labels"], weights.astype(np.float16), chance, int(fold)), own["sight"])
+            )
         start += count
     return lessons
 
@@ -108,12 +117,13 @@ def collect_shapes(lessons: Sequence[Lesson]) -> ShapeBank:
 
 def round_plans(recipe: Recipe, examples: int) -> list[Plan]:
     """One for each round. A few frames, as when fine-tuning, are not gone over more than a few dozen times."""
-    levels = 1 + sum(3 * 2**level <= recipe.radius for level in range(len(WIDTHS) - 1))
+    doublings = sum(3 * 2**level <= recipe.radius for level in range(len(FIRST_WIDTHS)))
     return [
         Plan(
             classes=1,
-            widths=WIDTHS[:levels],
-            steps=recipe.steps(min(6000 if number else 13000, 3 * examples)),
+            widths=LATER_WIDTHS[: doublings + 1] if number else FIRST_WIDTHS[: max(doublings, 1)],
+            coarse=number == 0 and doublings > 0,
+            steps=recipe.steps(min(6000 if number else 40000, 4 * examples)),
             rate=0.004 if examples > 2000 else 0.001,
             linear=recipe.linear,
             context=recipe.radius > 0,

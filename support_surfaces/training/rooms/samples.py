@@ -74,6 +74,16 @@ class Loaded:
         depth[kept] = self.view.depth[kept]
         return replace(self, view=View(depth, camera))
 
+    def rescaled(self, factor: float) -> "Loaded":
+        """The same view of a room that is this many times as large."""
+        truth, pose = self.truth, self.truth.camera_from_grid.copy()
+        pose[:3, 3] *= factor
+        lengths = {name: factor * getattr(truth, name) for name in ("height", "floor_height", "resolution")}
+        view = View(
+            self.view.depth * np.where(self.view.depth > 0, np.float32(factor), np.float32(1)), self.view.camera
+        )
+        return replace(self, truth=replace(truth, camera_from_grid=pose, **lengths), view=view)
+
     @cached_property
     def blocks(self) -> tuple[Blocks, Blocks]:
         return pool_blocks(self.view)
@@ -106,8 +116,9 @@ def make_samples(folders: Sequence[Sequence[Frame]], seed: int) -> list[Sample]:
     for number, frames in enumerate(folders):
         run = RUN if len(frames) > 2 * RUN else 1
         for index, frame in enumerate(frames):
+            fold = int(index // run % 4 == 1)  # the first round does the most, so it gets three frames in four
             for version in range(REAL_VERSIONS if frame.nyu40_path else 1):
                 chosen = tuple(donors[place] for place in random.integers(len(donors), size=3)) if version else ()
-                samples.append(Sample(frame, index // run % 2, (seed, number, index, version), chosen))
+                samples.append(Sample(frame, fold, (seed, number, index, version), chosen))
     order = {sample.frame: random.random() for sample in samples}
     return sorted(samples, key=lambda sample: order[sample.frame])

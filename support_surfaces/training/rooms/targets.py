@@ -53,10 +53,22 @@ def cell_targets(truth: Truth, cells: Array, overhead: Overhead) -> tuple[Array,
 
     Only the layer nearest to a surface stands for it: a second one is wrong.
     """
-    heights = overhead.layers.heights
-    centres = np.c_[(cells[:, :0:-1] + 0.5) * VOXEL, heights[cells[:, 0]]]
-    in_truth = moved(np.linalg.inv(truth.camera_from_grid) @ overhead.camera_from_grid, centres)
-    return _judge(in_truth, cells, heights, truth.cell, truth.height, truth.space, truth.resolution)
+    centres, heights = _centres(truth, cells, overhead), overhead.layers.heights
+    return _judge(centres, cells, heights, truth.cell, truth.height, truth.space, truth.resolution)
+
+
+def over_stairs(truth: Truth, cells: Array, overhead: Overhead) -> Array:
+    """Which cells would lay a floor over stairs going down."""
+    drop = truth.extras.get("drop", np.zeros((1, 1)))
+    x, y, z = _centres(truth, cells, overhead).T
+    columns = np.ravel_multi_index(np.int32([y / truth.resolution, x / truth.resolution]), drop.shape, mode="clip")
+    return (drop.take(columns) > 0) & (np.abs(z - truth.floor_height) < TOLERANCE)
+
+
+def _centres(truth: Truth, cells: Array, overhead: Overhead) -> Array:
+    """In the truth's grid."""
+    centres = np.c_[(cells[:, :0:-1] + 0.5) * VOXEL, overhead.layers.heights[cells[:, 0]]]
+    return moved(np.linalg.inv(truth.camera_from_grid) @ overhead.camera_from_grid, centres)
 
 
 @kernel
