@@ -14,6 +14,37 @@ from support_surfaces.room.points import Bounds, bearing
 from support_surfaces.room.sight import LAYER_REACH, Camerawork, Tops, block_at, passes_under, project
 from support_surfaces.room.volume import FLOOR_LEVEL, VOXEL, count_bits, level_mask, level_of
 
+(
+    NO_READING,
+    PAST,  # metres past the cell at which the ray through it ends
+    ABOVE,  # and how far above the cell that is
+    ENDS_LEVEL,
+    ENDS_FLUSH,
+    ENDS_ON_WALL,
+    ENDS_ON_FLOOR,
+    PASSES_UNDER,
+    TOP_HERE,
+    FLOOR_HERE,
+    MORE_FREE_ABOVE,  # the volumetric difference
+    AWAY,  # metres from the camera
+    INSIDE,  # from the room's sides
+    ROOM_BEHIND,  # and from the farthest thing on this bearing
+) = range(MEASURES := 14)
+# Channels that rise with a measure of the cell: which, where the channel is empty, and where it is full.
+RAMPS = np.array(
+    [
+        (NO_READING, 0, 1),
+        *((PAST, 0, metres) for metres in (0.12, 1, -0.15, -0.7, -2.5)),
+        *((ABOVE, 0, metres) for metres in (0.1, 0.6, -0.1, -0.6)),
+        *((measure, 0, 1) for measure in range(ENDS_LEVEL, MORE_FREE_ABOVE)),
+        (MORE_FREE_ABOVE, 0, 4),
+        (AWAY, 0, 8),
+        (INSIDE, -0.4, 1.2),
+        (ROOM_BEHIND, -0.2, 0.2),
+        (ROOM_BEHIND, -0.9, 2.1),
+    ],
+    np.float32,
+)
 _ALL = volume.LEVELS
 # Counts of voxels in the cell's column: which word, from and to which level counted from the layer's, and how many
 # voxels make full evidence. Bands that run downward stop short of the floor.
@@ -48,10 +79,10 @@ BANDS = np.array(
         (volume.IN_VIEW, -12, -1, 12),
     ]
 )
-_SINGLE = 22
-CHANNELS = _SINGLE + len(BANDS) + 6
+CHANNELS = len(RAMPS) + len(BANDS) + 6  # the last six are the same all over a layer
 DUPLICATE = 0.2  # layers nearer than this compete for the same surfaces
 COUPLINGS = 4
+_RUN = 192  # cells whose measures stay in the nearest cache
 
 
 def gather_evidence(overhead: Overhead, cells: Array) -> Stack:
@@ -72,74 +103,81 @@ def gather_evidence(overhead: Overhead, cells: Array) -> Stack:
 
 @kernel
 def _evidence(
+    cells: Array, camerawork: Camerawork, tops: Tops, words: Array, bounds: Bounds, heights: Array, by_layer: Array
+) -> Array:
+    """Works on runs of one layer's cells, a channel at a time, which the compiler vectorises."""
+    evidence, channels = np.empty((len(cells), CHANNELS), np.uint8), np.empty((CHANNELS, _RUN), np.uint8)
+    measures, columns = np.empty((MEASURES, _RUN), np.float32), np.empty((volume.WORDS, _RUN), np.uint64)
+    start = 0
+    while start < len(cells):
+        layer, end = cells[start, 0], start + 1
+        while end < min(start + _RUN, len(cells)) and cells[end, 0] == layer:
+            end += 1
+        _measure(cells[start:end], heights[layer], camerawork, tops, words, bounds, measures, columns)
+        for ramp in range(len(RAMPS)):
+            values, out = measures[int(RAMPS[ramp, 0])], channels[ramp, : end - start]
+            empty, slope = RAMPS[ramp, 1], np.float32(1) / (RAMPS[ramp, 2] - RAMPS[ramp, 1])
+            for i in range(len(out)):
+                out[i] = byte((values[i] - empty) * slope)
+        level = level_of(heights[layer])
+        for band in range(len(BANDS)):
+            bits, out = columns[BANDS[band, 0]], channels[len(RAMPS) + band, : end - start]
+            mask = level_mask(max(level + BANDS[band, 1], FLOOR_LEVEL + 2 if layer else 0), level + BANDS[band, 2])
+            step = np.uint16(-(-255 // BANDS[band, 3]))
+            for i in range(len(out)):
+                out[i] = min(np.uint16(np.uint16(count_bits(bits[i] & mask)) * step), np.uint16(255))
+        for shared in range(6):
+            channels[CHANNELS - 6 + shared] = by_layer[layer, shared]
+        for i in range(end - start):
+            for channel in range(CHANNELS):
+                evidence[np.uintp(start + i), channel] = channels[channel, i]
+        start = end
+    return evidence
+
+
+@kernel
+def _measure(
     cells: Array,
+    height: float,
     camerawork: Camerawork,
     tops: Tops,
     words: Array,
     bounds: Bounds,
-    heights: Array,
-    by_layer: Array,
-) -> Array:
+    measures: Array,
+    columns: Array,
+) -> None:
+    """Fills in the cells' measures, and the words of their columns of voxels."""
     depth, m, eye, facing, labels, shift = camerawork
     top_count, top_height = tops
     low, high, reach = bounds
-    masks, steps = np.empty((len(heights), len(BANDS)), np.uint64), np.empty(len(BANDS), np.int64)
-    for band in range(len(BANDS)):
-        steps[band] = -(-255 // BANDS[band, 3])
-        for layer in range(len(heights)):
-            level = level_of(heights[layer])
-            first = max(level + BANDS[band, 1], FLOOR_LEVEL + 2 if layer else 0)
-            masks[layer, band] = level_mask(first, level + BANDS[band, 2])
-    over, under = np.empty((2, len(heights)), np.uint64)
-    for layer in range(len(heights)):
-        level = level_of(heights[layer])
-        over[layer], under[layer] = level_mask(level + 1, level + 4), level_mask(level - 4, level - 1)
+    z, level, one = np.float32(height), level_of(height), np.float32(1)
+    over, under = level_mask(level + 1, level + 4), level_mask(level - 4, level - 1)
     on_floor = level_mask(FLOOR_LEVEL - 1, FLOOR_LEVEL + 1)
-
-    evidence = np.zeros((len(cells), CHANNELS), np.uint8)
     for i in range(len(cells)):
         layer, row, column = np.uint16(cells[i, 0]), np.uint16(cells[i, 1]), np.uint16(cells[i, 2])
-        x, y, z = np.float32((column + 0.5) * VOXEL), np.float32((row + 0.5) * VOXEL), np.float32(heights[layer])
+        x, y = np.float32((column + 0.5) * VOXEL), np.float32((row + 0.5) * VOXEL)
         across, down, distance = project(m, x, y, z)
-        u, v = np.uint32(min(max(across, 0), depth.shape[1] - 1)), np.uint32(min(max(down, 0), depth.shape[0] - 1))
+        u = np.uint32(min(max(np.int32(across), 0), depth.shape[1] - 1))
+        v = np.uint32(min(max(np.int32(down), 0), depth.shape[0] - 1))
 
-        # Where the ray through the cell ends, and on what.
-        if depth[v, u] <= 0:
-            evidence[i, 0] = 255
-        else:
-            past = depth[v, u] - distance
-            above = past * (z - eye[2]) / distance
-            up = facing[block_at(facing, v, u, shift)]
-            block = block_at(labels, v, u, shift + 1)
-            evidence[i, 1], evidence[i, 2] = byte(past / 0.12), byte(past)
-            evidence[i, 3], evidence[i, 4], evidence[i, 5] = byte(-past / 0.15), byte(-past / 0.7), byte(-past / 2.5)
-            evidence[i, 6], evidence[i, 7] = byte(above / 0.1), byte(above / 0.6)
-            evidence[i, 8], evidence[i, 9] = byte(-above / 0.1), byte(-above / 0.6)
-            evidence[i, 10], evidence[i, 11] = byte(up), byte(max(up, 0) * (1 - abs(above) / 0.1))
-            evidence[i, 12] = byte(labels[block[0], block[1], WALL])
-            evidence[i, 13] = byte(labels[block[0], block[1], FLOOR])
-        evidence[i, 14] = 255 * passes_under(depth, m, x, y, z)
+        reading = np.float32(depth[v, u] > 0)
+        past, up = reading * (depth[v, u] - distance), reading * facing[block_at(facing, v, u, shift)]
+        above, block = past * (z - eye[2]) / distance, block_at(labels, v, u, shift + 1)
+        measures[NO_READING, i], measures[PAST, i], measures[ABOVE, i] = one - reading, past, above
+        measures[ENDS_LEVEL, i], measures[ENDS_FLUSH, i] = up, max(up, 0) * (1 - abs(above) / 0.1)
+        measures[ENDS_ON_WALL, i] = reading * labels[block[0], block[1], WALL]
+        measures[ENDS_ON_FLOOR, i] = reading * labels[block[0], block[1], FLOOR]
+        measures[PASSES_UNDER, i] = passes_under(depth, m, x, y, z)
 
         count = top_count[layer, row, column]
-        if count:
-            evidence[i, 15] = byte(1 - abs(top_height[layer, row, column] / count - z) / (1.3 * LAYER_REACH))
-        evidence[i, 16] = 255 * (words[row, column, volume.FACING_UP] & on_floor != 0)
-
-        # Volumetric difference: a top has more free space above it than below.
+        measures[TOP_HERE, i] = count and 1 - abs(top_height[layer, row, column] / count - z) / (1.3 * LAYER_REACH)
+        for word in range(volume.WORDS):
+            columns[word, i] = words[row, column, word]
+        measures[FLOOR_HERE, i] = words[row, column, volume.FACING_UP] & on_floor != 0
         free = words[row, column, volume.FREE]
-        evidence[i, 17] = byte((count_bits(free & over[layer]) - count_bits(free & under[layer])) / 4)
+        measures[MORE_FREE_ABOVE, i] = count_bits(free & over) - count_bits(free & under)
 
-        # Relative location: from the camera, from the farthest thing on this bearing, and from the room's sides.
         x, y = x - eye[0], y - eye[1]
         away = np.sqrt(x * x + y * y)
-        room_behind = reach[bearing(x, y)] - away
-        inside = min(min(x - low[0], high[0] - x), high[1] - y)
-        evidence[i, 18], evidence[i, 19] = byte(away / 8), byte(0.25 + inside / 1.6)
-        evidence[i, 20], evidence[i, 21] = byte(0.5 + room_behind / 0.4), byte(0.3 + room_behind / 3)
-
-        for band in range(len(BANDS)):
-            voxels = count_bits(words[row, column, BANDS[band, 0]] & masks[layer, band])
-            evidence[i, _SINGLE + band] = min(voxels * steps[band], 255)
-        for channel in range(6):
-            evidence[i, CHANNELS - 6 + channel] = by_layer[layer, channel]
-    return evidence
+        measures[AWAY, i], measures[ROOM_BEHIND, i] = away, reach[bearing(x, y)] - away
+        measures[INSIDE, i] = min(min(x - low[0], high[0] - x), high[1] - y)
