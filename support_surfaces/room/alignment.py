@@ -13,6 +13,8 @@ from support_surfaces.room.points import Lattice
 SAMPLES = 1600
 SAME_DIRECTION = float(np.cos(np.radians(12)))
 UPRIGHT_LOG_ODDS = 1.5  # most cameras are mounted the right way up
+USUAL_UP = np.array([0, -0.9, -0.43], np.float32)  # of an upright camera that looks 25 degrees down
+GUESS = 0.4  # the most confidence in up that an ambiguous view allows
 IMAGE_UPS = np.array([[0, -1, 0], [1, 0, 0], [0, 1, 0], [-1, 0, 0]], np.float32)  # by quarter turns to come upright
 _DROPS = np.array([0.3, 0.6, 0.9, 1.2, 1.5, 2.0, 3.0], np.float32)
 _RISES = np.array([0.08, 0.25, 0.55, 0.68, 0.82, 1.0, 1.5, 2.2], np.float32)
@@ -87,9 +89,19 @@ def estimate_up(samples: Samples, ranker: Classifier) -> tuple[Array, float]:
     best = candidates[np.argmax(odds)]
     # The 1 stands for "none of these".
     confidence = odds[candidates @ best > SAME_DIRECTION].sum() / (odds.sum() + 1)
+    if _is_one_plane(samples.points, candidates[0]):  # a bare wall looks just like a bare floor
+        best, confidence = candidates[np.argmax(candidates @ USUAL_UP)], min(confidence, GUESS)
+    elif best[2] < -0.9:  # and furniture from above much like furniture from the front
+        confidence = min(confidence, GUESS)
     for spread in (0.22, 0.18, 0.14, 0.1, 0.07):
         best = _refined(samples.normals, best, spread)
     return _unit(best.astype(float)), float(confidence)
+
+
+def _is_one_plane(points: Array, normal: Array) -> bool:
+    offsets = np.sort(normal @ points)
+    low, high = offsets[len(offsets) // 20], offsets[-1 - len(offsets) // 20]
+    return bool(high - low < 0.04 * abs(high + low) / 2)
 
 
 def up_candidates(samples: Samples) -> Array:

@@ -106,14 +106,22 @@ def test_up_is_found_however_the_camera_is_mounted(detector, roll):
     assert np.abs(scene.walls @ pose[:3, :3].T).max(axis=1) == pytest.approx(1, abs=1e-3)
 
 
-def test_a_bare_wall_leaves_up_a_guess_and_is_no_support_once_up_is_given(detector):
-    pose = standing((0, 2.8, 1.3), pitch=0)
-    depth = depth_of(pose, WALLS)
-    assert detector.detect(depth, CAMERA).up_confidence < 0.9
-    scene = detector.detect(depth, CAMERA, up=5 * pose[2, :3])
-    assert (scene.up_confidence, scene.floor_seen) == (1, False)
-    assert scene.up == pytest.approx(pose[2, :3])
-    assert [each for each in scene.surfaces if each.seen_area > 0.01] == []
+@pytest.mark.parametrize(("yaw", "pitch"), [(90, 0), (90, 20), (70, 10), (105, -10)])
+def test_a_bare_wall_is_no_support_and_leaves_up_a_guess(detector, yaw, pitch):
+    pose = standing((0, 3.0, 1.3), yaw, pitch)
+    guessed, given = (detector.detect(depth_of(pose, WALLS), CAMERA, up=up) for up in (None, 5 * pose[2, :3]))
+    assert guessed.up_confidence < 0.5 < given.up_confidence == 1
+    assert given.up == pytest.approx(pose[2, :3])
+    for scene in (guessed, given):
+        assert not scene.floor_seen
+        assert [each for each in scene.surfaces if each.seen_area > 0.01] == []
+
+
+@pytest.mark.parametrize("pitch", [35, 60])
+def test_a_bare_floor_is_still_support(detector, pitch):
+    scene = detector.detect(depth_of(standing((0, 0, 0.5), pitch=pitch), [FLOOR]), CAMERA)
+    largest = max(scene.surfaces, key=lambda each: each.seen_area)
+    assert scene.camera_height - largest.height == pytest.approx(0.5, abs=0.01)
 
 
 def test_a_wrist_camera_looking_straight_down_gets_finer_cells(detector):
