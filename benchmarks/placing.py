@@ -7,6 +7,7 @@ python benchmarks/placing.py FOLDER --seed 2    # by the exact rooms of `render 
 import argparse
 import time
 from collections import Counter
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -16,11 +17,14 @@ from support_surfaces.formats.folder import find_frames
 from support_surfaces.formats.images import read_labels
 from support_surfaces.formats.truth import Space, Truth
 from support_surfaces.room.poses import moved
+from support_surfaces.training.rendering.contact import collides, support_under
+from support_surfaces.training.rendering.room import build_room
 
 SIZE = np.array([0.1, 0.1, 0.2])
 TOUCHING = 0.02  # points this close over the base are the surface's own
 FIRM_CLASSES = (3, 7, 12, 14, 17, 32)  # NYUv2's cabinet, table, counter, desk, dresser and night stand
 FIRM_KINDS = (1, 4)
+room_of = lru_cache(maxsize=1)(build_room)
 
 
 def firm_cells(frame, truth):
@@ -53,10 +57,7 @@ def faults_by_truth(frame, truth, depth, pose):
 
 
 def faults_by_room(frame, pose, seed, style):
-    from support_surfaces.training.rendering.contact import collides, support_under
-    from support_surfaces.training.rendering.room import build_room
-
-    room, base = build_room((seed, 0, int(Path(frame.name).name) // 6), style), frame.pose() @ pose
+    room, base = room_of((seed, 0, int(Path(frame.name).name) // 6), style), frame.pose() @ pose
     support = support_under(room, base, tuple(SIZE))
     faults = {"unsupported": support is None, "colliding": collides(room, base, tuple(SIZE), TOUCHING)}
     return faults, support is not None and abs(support.height - base[2, 3]) < 0.01
@@ -80,7 +81,10 @@ def judge(frames_and_scenes, seed=None, style="training"):
             counts.update({"answers": 1, "wrong": int(any(faults.values()))})
             counts.update({f"wrong: {name}": int(found) for name, found in faults.items()})
     median, slow = 1000 * np.percentile(times[1:], (50, 95))
-    return dict(sorted(counts.items())) | {"median ms": round(float(median), 2), "95th percentile ms": round(float(slow), 2)}
+    return dict(sorted(counts.items())) | {
+        "median ms": round(float(median), 2),
+        "95th percentile ms": round(float(slow), 2),
+    }
 
 
 if __name__ == "__main__":
@@ -89,8 +93,11 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int)
     parser.add_argument("--style", default="training")
     parser.add_argument("--model")
+    parser.add_argument("--up", action="store_true", help="take up from the poses, as a robot with TF does")
     arguments = parser.parse_args()
     detector = Detector(arguments.model)
-    detected = ((frame, detector.detect(frame.depth(), frame.camera)) for frame in find_frames(arguments.folder))
+    frames = sorted(find_frames(arguments.folder), key=lambda frame: Path(frame.name).name)  # room by room
+    ups = (frame.pose()[2, :3] if arguments.up else None for frame in frames)
+    detected = ((frame, detector.detect(frame.depth(), frame.camera, up=next(ups))) for frame in frames)
     for name, figure in judge(detected, arguments.seed, arguments.style).items():
         print(f"{name:26}{figure}")

@@ -5,13 +5,13 @@ python scripts/fuzz_maps.py -runs=100000
 
 import sys
 
-from fuzz import STORED, atheris, damaged, fuzz, np, with_damaged_arrays
+from fuzz import CAMERA, DEPTH, STORED, atheris, damaged, fuzz, np, with_damaged_arrays
 
-from support_surfaces import Scene
+from support_surfaces import Detector
 from support_surfaces.formats import maps
 from support_surfaces.robot.navigation import navigation_grid
 
-SCENE = Scene.load(STORED / "scene-1.npz")
+SCENE = Detector().detect(DEPTH, CAMERA)
 
 
 def use_map(path):

@@ -27,6 +27,7 @@ SAME_SURFACE = 0.08  # heights this close share a slot
 _SEEN = int(State.SEEN)
 _WORTH_A_SLOT = 0.05
 _SIGHTINGS, _GUESSES = 6, 12  # how many of each a belief is the mean of
+_IN_THIN_AIR = 0.3  # what is left of a frame's belief in a surface where the map has empty space
 _DROP_RANGE = 4.0
 _LEAST_INCIDENCE = 0.22  # at a flatter angle, even a good floor may give no reading
 _TOO_NEAR = 0.5  # and so may anything this close
@@ -68,7 +69,10 @@ def fuse_columns(pool: Array, places: Array, frame: Evidence) -> None:
             if not words[int(down), int(along), IN_VIEW] or (x - eye[0]) ** 2 + (y - eye[1]) ** 2 > RANGE**2:
                 continue
             cell = pool[places[row // TILE, column // TILE], row % TILE, column % TILE]
+            unseen = cell["ground"] == UNSEEN
             on_floor = _look_down(cell, depth, to_pixel, x, y, floor, eye)
+            if unseen and cell["ground"] == NO_READING and _is_blocked(pool, places, x, y, floor, eye):
+                cell["ground"] = UNSEEN
             if cell["occupied"]:
                 _clear(cell, depth, to_pixel, x, y, eye[2], on_floor)
             free, shift = words[int(down), int(along), FREE], int(np.floor(rise / VOXEL + 0.5))
@@ -87,7 +91,16 @@ def fuse_columns(pool: Array, places: Array, frame: Evidence) -> None:
                     at = layer, int(down), int(along)
                     if probability[at] > 0:
                         z = (elevation[at] - rise) / m[2, 2]
-                        _believe(cell, z, level, probability[at], state[at] == _SEEN, kind[at])
+                        trust = _IN_THIN_AIR if z > floor + 2 * SAME_SURFACE and _was_seen_empty(cell, z) else 1.0
+                        _believe(cell, z, level, trust * probability[at], state[at] == _SEEN, kind[at])
+
+
+@inlined
+def _was_seen_empty(cell: Any, z: float) -> bool:
+    """Whether some view has seen through the voxel just under this height, and none has found a point there."""
+    under = level_of(z - VOXEL / 2)
+    no_point = not cell["occupied"] & level_mask(level_of(z - 0.02), level_of(z + 0.02))
+    return no_point and cell["free"] & level_mask(under, under) != 0
 
 
 @inlined
@@ -156,6 +169,21 @@ def _hole_is_on_something(depth: Array, m: Array, x: float, y: float, floor: flo
         measured, distance = reading_at(depth, m, x + share * (eye[0] - x), y + share * (eye[1] - y), floor)
         if measured != 0:
             return measured > 0 and (distance - measured) * (eye[2] - floor) > 2 * _flush(distance) * distance
+    return False
+
+
+@inlined
+def _is_blocked(pool: Array, places: Array, x: float, y: float, z: float, eye: Array) -> bool:
+    """Whether the map holds something on the way to a point, such as a table that is now too near to measure."""
+    steps = int(np.sqrt((eye[0] - x) ** 2 + (eye[1] - y) ** 2 + (eye[2] - z) ** 2) / VOXEL)
+    for step in range(steps // 4, steps):
+        share = step / steps
+        column, row = int((x + share * (eye[0] - x)) / VOXEL), int((y + share * (eye[1] - y)) / VOXEL)
+        level = level_of(z + share * (eye[2] - z))
+        if 0 <= row < places.shape[0] * TILE and 0 <= column < places.shape[1] * TILE:
+            cell = pool[places[row // TILE, column // TILE], row % TILE, column % TILE]
+            if cell["occupied"] & level_mask(level, level):
+                return True
     return False
 
 

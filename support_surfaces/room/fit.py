@@ -8,8 +8,9 @@ from support_surfaces.core.files import Array
 from support_surfaces.core.jit import inlined, kernel
 from support_surfaces.room.cloud import pixel_at
 
-FITS, UNSUPPORTED, OBSTRUCTED, OUT_OF_VIEW = range(4)
-STEEPEST = 0.14  # rise over run, 8 degrees
+FITS, UNSUPPORTED, OBSTRUCTED, OUT_OF_VIEW, TOO_COARSE = range(5)
+STEEPEST = 0.09  # rise over run, 5 degrees
+_COARSEST = 0.1  # metres of a top in one pixel, past which its edge and its clutter cannot be made out
 _OFF_HEIGHT = 0.035  # the most that a spot may differ from its surface's height
 _SAMPLES = 7  # along each side of the footprint, for its plane
 _TRIES_A_PLACE = 30  # once there is one place, more are worth only so much time
@@ -34,7 +35,7 @@ def search(trial: Trial, spots: Array, yaws: Array, spacing: float, count: int) 
 
     Each row is the spot's index, its yaw, and its plane: height, and slope along the box's x and y.
     """
-    found, verdicts, fitted = np.zeros((count, 5)), np.zeros(4, np.int64), 0
+    found, verdicts, fitted = np.zeros((count, 5)), np.zeros(5, np.int64), 0
     patience = _TRIES_A_PLACE * count
     for spot in range(len(spots)):
         x, y, z = spots[spot, 0], spots[spot, 1], spots[spot, 2]
@@ -106,9 +107,12 @@ def _inspect(trial: Trial, x: float, y: float, z: float, yaw: float, along: floa
     eye_c = eye[2] - z - along * eye_a - across * eye_b
     distance = np.sqrt(eye_a**2 + eye_b**2 + eye_c**2)
     pixel = distance * np.sqrt(rays[0, 0] ** 2 + rays[1, 0] ** 2 + rays[2, 0] ** 2)
+    if pixel * distance > _COARSEST * eye_c and not trial.inferred:
+        return TOO_COARSE
     # An outline is known to about a pixel, which a low view stretches along the line of sight.
     blur = 0.0 if trial.inferred else 0.7 * pixel / max(eye_c, 1e-3)
-    foot_a, foot_b = trial.footprint[0] + blur * abs(eye_a), trial.footprint[1] + blur * abs(eye_b)
+    half_a, half_b = trial.footprint[0], trial.footprint[1]
+    foot_a, foot_b = half_a + blur * abs(eye_a), half_b + blur * abs(eye_b)
     room_a, room_b, top = trial.room[0], trial.room[1], trial.room[2]
     flat = _OFF_HEIGHT if trial.inferred else min(0.005 + (0.004 + 0.005 * distance) * abs(eye_c), 0.018)
 
@@ -117,8 +121,8 @@ def _inspect(trial: Trial, x: float, y: float, z: float, yaw: float, along: floa
 
     left, upper, right, lower, farthest = np.inf, np.inf, -np.inf, -np.inf, 0.0
     for corner in range(12):
-        a = (room_a if corner & 4 else max(foot_a, room_a)) * (1 if corner & 1 else -1)
-        b = (room_b if corner & 4 else max(foot_b, room_b)) * (1 if corner & 2 else -1)
+        a = (room_a if corner & 4 else half_a if corner & 8 else max(foot_a, room_a)) * (1 if corner & 1 else -1)
+        b = (room_b if corner & 4 else half_b if corner & 8 else max(foot_b, room_b)) * (1 if corner & 2 else -1)
         c = z + along * a + across * b + (top if corner & 4 else -flat if corner & 8 and not trial.inferred else 0.0)
         u, v, away = pixel_at(trial.pixel_from_grid, x + cos * a - sin * b, y + sin * a + cos * b, c)
         left, upper, right, lower = min(left, u), min(upper, v), max(right, u), max(lower, v)
@@ -139,7 +143,7 @@ def _inspect(trial: Trial, x: float, y: float, z: float, yaw: float, along: floa
                 in_c, out_c = _span(eye_c, dc, 0.0, top)
                 lands = dc < 0 < eye_c and abs(eye_a + out_c * da) < foot_a and abs(eye_b + out_c * db) < foot_b
                 if measured > 0 and rise < 0:
-                    under = abs(eye_a + sunk * out_c * da) < foot_a and abs(eye_b + sunk * out_c * db) < foot_b
+                    under = abs(eye_a + sunk * out_c * da) < half_a and abs(eye_b + sunk * out_c * db) < half_b
                     if lands or (under and dc < 0 < eye_c and not trial.inferred):
                         return UNSUPPORTED
                     continue

@@ -11,7 +11,7 @@ import numpy as np
 from support_surfaces.core.errors import InputError
 from support_surfaces.core.files import Array
 from support_surfaces.room.cloud import rays_of
-from support_surfaces.room.fit import OBSTRUCTED, OUT_OF_VIEW, UNSUPPORTED, Trial, search
+from support_surfaces.room.fit import OBSTRUCTED, OUT_OF_VIEW, TOO_COARSE, UNSUPPORTED, Trial, search
 from support_surfaces.room.poses import checked_pose, checked_size, moved, upright
 from support_surfaces.room.surfaces import KINDS, Patch
 
@@ -22,10 +22,13 @@ FIRM = ("table", "shelf")
 MOST_PLACES = 1000
 _MOST_SPOTS = 6000
 _AMPLE = 0.1  # metres to spare round the footprint, past which a spot is no better
+_SURE_OF_UP, _SURE_OF_CELL = 0.6, 0.9
+_SURE_OF_SMALL, _SMALL = 0.85, 0.4  # a doubtful top of fewer square metres is often the lid of some clutter
 _REASONS = {
     UNSUPPORTED: "no spot is flat and supported under the whole footprint and its margin",
     OBSTRUCTED: "clutter, or a hole in the depth, is in the way at every spot",
     OUT_OF_VIEW: "the space that the object needs is not wholly in view",
+    TOO_COARSE: "the surface is too far, or seen at too flat an angle, to check a spot",
 }
 
 
@@ -102,12 +105,17 @@ class Placements(list[Placement]):
 
 def find_placements(scene: "Scene", request: PlaceRequest) -> Placements:
     low, high = request.heights
+    if len(scene.heights) and scene.up_confidence < _SURE_OF_UP:
+        return Placements.none("the view does not show which way is up, so a top may be a wall")
     patches = [patch for patch in scene.patches if KINDS[patch.kind] in request.kinds]
     if not patches:
         return Placements.none(f"no {' or '.join(request.kinds)} is in view")
     patches = [patch for patch in patches if low <= patch.height <= high]
     if not patches:
         return Placements.none(f"no surface is between {low:g} and {high:g} m above the floor")
+    patches = [patch for patch in patches if request.inferred or _is_sure(scene, patch)]
+    if not patches:
+        return Placements.none("the only surfaces in view are small and doubtful")
     spots = np.concatenate([_spots(scene, patch, request) for patch in patches])
     if not len(spots):
         return Placements.none(f"no {'hidden' if request.inferred else 'seen and clear'} area is large enough")
@@ -129,6 +137,11 @@ def find_placements(scene: "Scene", request: PlaceRequest) -> Placements:
     return placements
 
 
+def _is_sure(scene: "Scene", patch: Patch) -> bool:
+    cells = scene.probability[patch.at][patch.mask]
+    return len(cells) * scene.resolution**2 > _SMALL or float(cells.sum()) > _SURE_OF_SMALL * len(cells)
+
+
 def _spots(scene: "Scene", patch: Patch, request: PlaceRequest) -> Array:
     """Rows of x, y, z, score and surface, on a lattice of half cells, wherever the grid has room for the footprint."""
     seen = scene.seen[patch.at]
@@ -142,7 +155,8 @@ def _spots(scene: "Scene", patch: Patch, request: PlaceRequest) -> Array:
         rows, columns = np.nonzero((spare >= 0) & ~seen.repeat(2, 0).repeat(2, 1))
     else:  # the depth image may find room that the cells miss
         spare = room - request.size[:2].min() / 2 - request.margin + scene.resolution
-        rows, columns = np.nonzero((spare >= 0) & (room > 0))
+        sure = usable & (scene.probability[patch.at] > _SURE_OF_CELL)
+        rows, columns = np.nonzero((spare >= 0) & sure.repeat(2, 0).repeat(2, 1))
     spots = np.empty((len(rows), 5))
     spots[:, 0] = (columns + 2 * patch.at[2].start + 0.5) * step
     spots[:, 1] = (rows + 2 * patch.at[1].start + 0.5) * step

@@ -48,12 +48,20 @@ def test_a_guess_stays_a_guess_until_it_is_seen_and_memory_does_not_grow_with_ti
 def test_space_that_was_seen_empty_overrules_a_guess_before_or_after():
     boxes = [*ROOM, ((-0.6, 2.0, 0.75), (0.6, 2.1, 1.3))]
     scene, beyond = scene_of(FRONT, boxes), (0, 3.1, 0.75)
-    guessed = (scene.state == State.INFERRED) & (np.abs(scene.heights - 0.75) < 0.05)[:, None, None]
+    guessed = (scene.state != State.SEEN) & (np.abs(scene.heights - 0.75) < 0.05)[:, None, None]
     bold = replace(scene, probability=np.where(guessed, np.float32(0.9), scene.probability)), FRONT
     look = scene_of(BEHIND, boxes), BEHIND
     assert belief(map_of([bold]), beyond)[0] > 0.8
     assert belief(map_of([*[bold] * 20, look]), beyond)[0] == 0
     assert belief(map_of([look, *[bold] * 20]), beyond)[0] == 0
+
+
+def test_a_top_that_one_frame_puts_in_thin_air_is_doubted():
+    scene, bare = scene_of(FRONT), scene_of(FRONT, [each for each in ROOM if each not in (TOP, CARTON)])
+    unmeasured = replace(scene, view=replace(scene.view, depth=scene.view.depth * 0))
+    assert belief(map_of([(unmeasured, FRONT)]), SEEN_TOP)[0] > 0.8
+    assert belief(map_of([(bare, FRONT), *[(unmeasured, FRONT)] * 9]), SEEN_TOP)[0] < 0.5
+    assert belief(map_of([(bare, FRONT), *[(scene, FRONT)] * 9]), SEEN_TOP)[0] > 0.8, "it has been moved there"
 
 
 def test_furniture_is_remembered_out_of_view_and_forgotten_once_it_has_gone():

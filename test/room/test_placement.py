@@ -100,6 +100,13 @@ def test_soft_surfaces_are_offered_only_when_named(scene):
     assert bed.placements(SIZE, kinds="bed")
 
 
+def test_nothing_is_offered_that_cannot_be_checked(scene):
+    assert "which way is up" in replace(scene, up_confidence=0.4).placements(SIZE).reason
+    assert not replace(scene, probability=scene.probability.clip(max=0.8)).placements(SIZE)
+    edge_on = standing((0, -0.6, 0.88), pitch=5)
+    assert not on_table(scene_of(edge_on), pose=edge_on)
+
+
 def test_nothing_fits_and_the_list_says_why(scene):
     assert scene.placements((3, 3, 1)) == []
     assert scene.placements((3, 3, 1)).reason == "no seen and clear area is large enough"
