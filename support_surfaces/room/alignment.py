@@ -12,7 +12,7 @@ from support_surfaces.room.points import Lattice
 
 SAMPLES = 1600
 SAME_DIRECTION = float(np.cos(np.radians(12)))
-UPRIGHT_LOG_ODDS = 1.5  # most cameras are mounted the right way up
+UPRIGHT_LOG_ODDS = 3.5  # most cameras are mounted the right way up
 USUAL_UP = np.array([0, -0.9, -0.43], np.float32)  # of an upright camera that looks 25 degrees down
 GUESS = 0.4  # the most confidence in up that an ambiguous view allows
 IMAGE_UPS = np.array([[0, -1, 0], [1, 0, 0], [0, 1, 0], [-1, 0, 0]], np.float32)  # by quarter turns to come upright

@@ -55,9 +55,11 @@ def visible_of(loaded: Loaded, up: Classifier, labels: Classifier) -> Visible:
 def first_examples(sample: Sample) -> tuple[list[Example], Example | None]:
     """For up, and for the visible labels."""
     loaded, random = sample.load(), np.random.default_rng((*sample.seed, 3))
+    melted = loaded.smoothed(random)
+    versions = [loaded, melted, *(each.cropped(random, low) for each in (loaded, melted) for low in (False, True))]
     up = [
         _up_example(version, roll)
-        for version in _with_crops(loaded, random)
+        for version in filter(shows_something, versions)
         for roll in (0, random.normal(0, random.choice(ROLLS)))
     ]
     if not (sample.frame.visible_path and shows_something(loaded)):
@@ -76,11 +78,6 @@ def first_examples(sample: Sample) -> tuple[list[Example], Example | None]:
     return up, Example(Stack(turned_cells(*labels.shape, alignment.turns), evidence), labels.ravel())
 
 
-def _with_crops(loaded: Loaded, random: np.random.Generator) -> list[Loaded]:
-    """Crops lose sight of floors and tops whose places are still known."""
-    return list(filter(shows_something, [loaded, *(loaded.cropped(random) for _ in range(3))]))
-
-
 def _up_example(loaded: Loaded, roll: float) -> Example:
     points, normals, edges = sample_lattice(loaded.optical_lattice)
     turn = cv2.Rodrigues(np.array([0, 0, roll], np.float32))[0]
@@ -91,7 +88,7 @@ def _up_example(loaded: Loaded, roll: float) -> Example:
 
 
 def fit_up(examples: Sequence[Example], recipe: Recipe) -> Classifier:
-    plan = Plan(1, (96,), recipe.steps(8000), batch=4, rate=0.007, decay=0.1, context=False, seed=recipe.seed)
+    plan = Plan(1, (96,), recipe.steps(14000), batch=4, rate=0.007, decay=0.1, context=False, seed=recipe.seed)
     order = np.random.default_rng(recipe.seed).permutation(len(examples))
     return fit_classifier(bundled([examples[index] for index in order], 8), plan)
 
@@ -115,8 +112,10 @@ def fit_labels(examples: Sequence[Example], recipe: Recipe, start: Classifier | 
 
 
 def profile_examples(sample: Sample, up: Classifier, labels: Classifier) -> list[Profile]:
-    versions = _with_crops(sample.load(), np.random.default_rng((*sample.seed, 2)))
-    return [_profile(version, up, labels) for version in versions]
+    """Crops lose sight of floors and tops whose heights are still known."""
+    loaded, random = sample.load(), np.random.default_rng((*sample.seed, 2))
+    versions = (loaded, loaded.cropped(random), loaded.cropped(random), loaded.cropped(random))
+    return [_profile(version, up, labels) for version in versions if shows_something(version)]
 
 
 def _profile(loaded: Loaded, up: Classifier, labels: Classifier) -> Profile:

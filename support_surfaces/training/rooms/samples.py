@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
+import cv2
 import numpy as np
 
 from support_surfaces.core.errors import InputError, blame
@@ -65,14 +66,22 @@ class Loaded:
         """Its truth is exact, and lists every surface in view."""
         return "surface" in self.truth.extras
 
-    def cropped(self, random: np.random.Generator) -> "Loaded":
-        """A narrower view, more often without the bottom of the image than without the top."""
-        camera = self.view.camera
-        width, height = (round(side * random.uniform(0.55, 0.95)) or 1 for side in (camera.width, camera.height))
-        left, top = int(random.uniform(0, camera.width - width)), int(random.random() ** 2 * (camera.height - height))
+    def cropped(self, random: np.random.Generator, low: bool = False) -> "Loaded":
+        """A narrower view, mostly of the top of the image. With `low` it is of the bottom, where the floor is."""
+        camera, least = self.view.camera, 0.4 if low else 0.55
+        width, height = (round(side * random.uniform(least, 0.95)) or 1 for side in (camera.width, camera.height))
+        left, down = int(random.uniform(0, camera.width - width)), random.random() ** 2
+        top = int((1 - down if low else down) * (camera.height - height))
         depth, kept = np.full_like(self.view.depth, EXCLUDED), np.s_[top : top + height, left : left + width]
         depth[kept] = self.view.depth[kept]
         return replace(self, view=View(depth, camera))
+
+    def smoothed(self, random: np.random.Generator) -> "Loaded":
+        """As after the heavy spatial filters that stereo cameras' drivers offer, which melt edges and fill holes."""
+        depth, spread = self.view.depth, random.uniform(1.5, 8)
+        total, share = (cv2.GaussianBlur(image, (0, 0), spread) for image in (depth.clip(0), np.float32(depth > 0)))
+        melted = np.where((share > 0.2) & (depth >= 0), total / share.clip(0.2), depth)
+        return replace(self, view=View(melted, self.view.camera))
 
     def rescaled(self, factor: float) -> "Loaded":
         """The same view of a room that is this many times as large."""
