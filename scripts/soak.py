@@ -108,7 +108,8 @@ class Soak:
 
 
 def megabytes(process):
-    return int(re.findall(r"VmRSS:\s*(\d+)", Path(f"/proc/{process.popen.pid}/status").read_text())[0]) / 1024
+    """Without the pages of libraries, which the kernel may drop, and so hide a leak."""
+    return int(re.findall(r"RssAnon:\s*(\d+)", Path(f"/proc/{process.popen.pid}/status").read_text())[0]) / 1024
 
 
 def main():
