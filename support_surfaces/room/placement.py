@@ -22,7 +22,7 @@ FIRM = ("table", "shelf")
 MOST_PLACES = 1000
 _MOST_SPOTS = 6000
 _AMPLE = 0.1  # metres to spare round the footprint, past which a spot is no better
-_SURE_OF_UP, _SURE_OF_CELL = 0.6, 0.9
+_SURE_OF_UP, _SURE_OF_CELL = 0.5, 0.9
 _SURE_OF_SMALL, _SMALL = 0.85, 0.4  # a doubtful top of fewer square metres is often the lid of some clutter
 _REASONS = {
     UNSUPPORTED: "no spot is flat and supported under the whole footprint and its margin",
