@@ -42,7 +42,8 @@ setup(
         "dino": ["torch", "transformers>=5"],
         "graphcut": ["PyMaxflow"],
         "dask": ["distributed"],
-        "bags": ["h5py", "rosbags>=0.11"],
+        "bags": ["rosbags>=0.11"],
+        "nyu": ["h5py"],
         # Third-party builds of ROS 2, for machines without it. Never mix them with a sourced distribution.
         "ros": [
             "ros-rclpy[fastrtps]",

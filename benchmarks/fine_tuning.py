@@ -53,7 +53,9 @@ if __name__ == "__main__":
     work, style = arguments.work, arguments.style
     if not (work / "other-buildings").exists():
         render(work, style, arguments.seed)
-        command("render", "--out", work / "other-buildings", "--style", style, "--view", "hand", "--count", 90, "--jobs", 1)
+        command(
+            "render", "--out", work / "other-buildings", "--style", style, "--view", "hand", "--count", 90, "--jobs", 1
+        )
     command("map", work / "drive", "--out", work / "map", "--truth", "--no-frames")
     command("train", work / "map" / "training", "--from", "default", "--out", work / "tuned.npz", "--jobs", 1)
     for folder in ("other-rooms", "other-buildings"):

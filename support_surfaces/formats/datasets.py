@@ -49,7 +49,7 @@ def _folder(folder: Path, camera: Camera | None, rate: float | None) -> Iterator
 
 
 def _nyu(path: Path, camera: Camera, rate: float) -> Iterator[Shot]:
-    h5py = import_extra("h5py", "bags")
+    h5py = import_extra("h5py", "nyu")
     with path.open("rb") as opened, blame(path):
         try:
             with h5py.File(opened, "r") as file:

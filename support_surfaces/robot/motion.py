@@ -44,10 +44,10 @@ class Glimpse(NamedTuple):
         other_from_own = np.linalg.solve(other.pose if pose is None else pose, self.pose)
         met, through = _compare(self.points, other.view.depth, other.view.pixel_from(other_from_own))
         more = _compare(other.points, self.view.depth, self.view.pixel_from(np.linalg.inv(other_from_own)))
-        met = (met + more[0]) / 2  # a point that is met is met both ways
+        agreed = (met + more[0]) / 2  # a point that is met is met both ways
         # Someone who steps into view, or out of it, is seen through one way only.
-        through = 2 * min(through, more[1]) + _ONE_WAY * abs(through - more[1])
-        return through / (met + through) if met + through >= _FEWEST_COMPARED else np.nan
+        denied = 2 * min(through, more[1]) + _ONE_WAY * abs(through - more[1])
+        return denied / (agreed + denied) if agreed + denied >= _FEWEST_COMPARED else np.nan
 
     def is_cut_from(self, earlier: "Glimpse") -> bool:
         return earlier.conflict(self) > _ANOTHER_SCENE
@@ -103,7 +103,7 @@ class JumpGuard:
             return claimed > _ANOTHER_SCENE
         expected = [earlier.pose, earlier.pose @ self._step]
         if np.isnan(claimed):  # the pose says that the views have nothing in common
-            return min(np.nan_to_num(earlier.conflict(later, pose), nan=1) for pose in expected) < 0.3
+            return any(earlier.conflict(later, pose) < 0.3 for pose in expected)
         turned = expected[1].copy()
         turned[:3, :3] = later.pose[:3, :3]
         least, pose = _best_pose(earlier, later, [*expected, turned, later.pose])

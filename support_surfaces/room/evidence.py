@@ -150,15 +150,15 @@ def _measure(
     depth, m, eye, facing, labels, shift = camerawork
     top_count, top_height = tops
     low, high, reach = bounds
-    z, level, one = np.float32(height), level_of(height), np.float32(1)
+    z, level, zero, one = np.float32(height), level_of(height), np.float32(0), np.float32(1)
+    right, bottom = np.float32(depth.shape[1] - 1), np.float32(depth.shape[0] - 1)
     over, under = level_mask(level + 1, level + 4), level_mask(level - 4, level - 1)
     on_floor = level_mask(FLOOR_LEVEL - 1, FLOOR_LEVEL + 1)
     for i in range(len(cells)):
         layer, row, column = np.uint16(cells[i, 0]), np.uint16(cells[i, 1]), np.uint16(cells[i, 2])
         x, y = np.float32((column + 0.5) * VOXEL), np.float32((row + 0.5) * VOXEL)
         across, down, distance = project(m, x, y, z)
-        u = np.uint32(min(max(np.int32(across), 0), depth.shape[1] - 1))
-        v = np.uint32(min(max(np.int32(down), 0), depth.shape[0] - 1))
+        u, v = np.uint32(np.fmin(np.fmax(across, zero), right)), np.uint32(np.fmin(np.fmax(down, zero), bottom))
 
         reading = np.float32(depth[v, u] > 0)
         past, up = reading * (depth[v, u] - distance), reading * facing[block_at(facing, v, u, shift)]

@@ -75,7 +75,8 @@ def first_examples(sample: Sample) -> tuple[list[Example], Example | None]:
     labels = labels[: lattice.area.shape[0], : lattice.area.shape[1]].astype(np.int16)
     labels[(labels >= len(LABELS)) | (lattice.area == 0)] = IGNORED
     evidence = label_evidence(lattice, room_bounds(lattice)).reshape(labels.size, -1)
-    return up, Example(Stack(turned_cells(*labels.shape, alignment.turns), evidence), labels.ravel())
+    rows, columns = labels.shape
+    return up, Example(Stack(turned_cells(rows, columns, alignment.turns), evidence), labels.ravel())
 
 
 def _up_example(loaded: Loaded, roll: float) -> Example:

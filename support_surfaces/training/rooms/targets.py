@@ -60,9 +60,9 @@ def cell_targets(truth: Truth, cells: Array, overhead: Overhead) -> tuple[Array,
 def over_stairs(truth: Truth, cells: Array, overhead: Overhead) -> Array:
     """Which cells would lay a floor over stairs going down."""
     drop = truth.extras.get("drop", np.zeros((1, 1)))
-    x, y, z = _centres(truth, cells, overhead).T
-    columns = np.ravel_multi_index(np.int32([y / truth.resolution, x / truth.resolution]), drop.shape, mode="clip")
-    return (drop.take(columns) > 0) & (np.abs(z - truth.floor_height) < TOLERANCE)
+    centres = _centres(truth, cells, overhead)
+    columns = np.ravel_multi_index(tuple((centres.T[1::-1] / truth.resolution).astype(int)), drop.shape, mode="clip")
+    return (drop.take(columns) > 0) & (np.abs(centres[:, 2] - truth.floor_height) < TOLERANCE)
 
 
 def _centres(truth: Truth, cells: Array, overhead: Overhead) -> Array:
