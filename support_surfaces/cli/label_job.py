@@ -16,7 +16,7 @@ from support_surfaces.cli.options import given_settings
 from support_surfaces.core.errors import InputError
 from support_surfaces.core.files import Array
 from support_surfaces.draw.labels import picture
-from support_surfaces.formats.bags.storage import is_bag
+from support_surfaces.formats.bags.names import is_bag
 from support_surfaces.formats.images import read_color, write_image
 from support_surfaces.formats.labelings import write_labeling, written_fingerprint
 from support_surfaces.formats.photos import list_photos

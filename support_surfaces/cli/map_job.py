@@ -20,7 +20,7 @@ from support_surfaces.cli.predict_robot import read_mask
 from support_surfaces.core.errors import InputError, blame
 from support_surfaces.core.files import Array, write_text
 from support_surfaces.draw.room_map import draw_map
-from support_surfaces.formats.bags.storage import is_bag
+from support_surfaces.formats.bags.names import is_bag
 from support_surfaces.formats.folder import Frame, list_frames
 from support_surfaces.formats.images import write_image
 from support_surfaces.formats.maps import export_navigation, map_document, save_map, save_prediction

@@ -8,6 +8,7 @@ from pathlib import Path
 from support_surfaces.cli import predict_bag, predict_robot
 from support_surfaces.cli.batch import add_batch_arguments
 from support_surfaces.cli.detecting import add_detector_arguments
+from support_surfaces.formats.bags.names import is_bag
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,8 +27,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from support_surfaces.formats.bags.storage import is_bag
-
     if not arguments.source.exists():
         raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(arguments.source))
     if is_bag(arguments.source):

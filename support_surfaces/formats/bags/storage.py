@@ -10,20 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from support_surfaces.core.errors import InputError, import_extra
+from support_surfaces.formats.bags.names import files_in
 from support_surfaces.formats.bags.salvage import MAX_CHUNK_BYTES, ZSTD_MAGIC, Record, inflate, salvage, zstd
 from support_surfaces.formats.bags.types import bag_types
 from support_surfaces.formats.messages.topics import TF
 
 _CONTAINERS = {b"#ROSBAG V2.0\n": ".bag", b"\x89MCAP0\r\n": ".mcap", b"SQLite format 3\0": ".db3"}
-_FILE = re.compile(r"[^.].*\.(bag(\.active)?|(mcap|db3)(\.zstd)?)", re.IGNORECASE)
 _MAX_INFLATION = 1000
 _log = logging.getLogger(__name__)
-
-
-def is_bag(path: str | Path) -> bool:
-    """Whether this is named like a bag file, or is a folder of them and not a frame folder."""
-    path = Path(path)
-    return bool(_files_in(path) and not (path / "depth").is_dir() if path.is_dir() else _FILE.fullmatch(path.name))
 
 
 class Bag:
@@ -40,7 +34,7 @@ class Bag:
         self._stack = ExitStack()
         self._files: list[tuple[Path, str, set[str]]] = []
         try:
-            for file in _files_in(self.path) if self.path.is_dir() else [self.path]:
+            for file in files_in(self.path) if self.path.is_dir() else [self.path]:
                 self._add(file)
             if not self.topics:
                 raise InputError(
@@ -148,13 +142,3 @@ def _indexed(path: Path, container: str) -> Iterator[Any]:
         if container == ".mcap" and any(chunk.uncompressed_size > MAX_CHUNK_BYTES for chunk in reader.chunks):
             raise InputError(f"{path}: a chunk unpacks to more than the limit of {MAX_CHUNK_BYTES >> 20} MB")
         yield reader
-
-
-def _files_in(folder: Path) -> list[Path]:
-    """In the order of recording, in which part 10 follows part 9."""
-
-    def natural(path: Path) -> list[Any]:
-        return [int(piece) if i % 2 else piece for i, piece in enumerate(re.split(r"(\d+)", path.name))]
-
-    files = [path for path in folder.iterdir() if _FILE.fullmatch(path.name) and path.is_file()]
-    return sorted((path for path in files if path.with_suffix("") not in files), key=natural)

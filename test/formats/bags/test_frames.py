@@ -10,8 +10,9 @@ from scipy.spatial.transform import Rotation, Slerp
 
 from support_surfaces.core.errors import InputError
 from support_surfaces.formats.bags.frames import ColorImages, DepthFrames
+from support_surfaces.formats.bags.names import is_bag
 from support_surfaces.formats.bags.salvage import zstd
-from support_surfaces.formats.bags.storage import Bag, is_bag
+from support_surfaces.formats.bags.storage import Bag
 from support_surfaces.formats.bags.transforms import TransformTree
 from support_surfaces.formats.messages.geometry import BODY_FROM_OPTICAL, SECOND, header_fields, rigid, tf_fields
 from support_surfaces.formats.messages.images import image_fields
