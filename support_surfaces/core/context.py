@@ -12,8 +12,6 @@ from support_surfaces.core.jit import kernel
 from support_surfaces.core.template import extent, padded_place
 from support_surfaces.core.threads import by_layers
 
-SETTLED = 0.95  # later rounds revisit only cells less sure than this, and their neighbours
-
 
 @dataclass(frozen=True)
 class Stack:
@@ -23,6 +21,7 @@ class Stack:
     evidence: Array  # (count, channels) uint8, in which 255 means 1
     # (kinds, layers, layers): for each kind of neighbour, how much each layer reads of each other layer's beliefs
     coupling: Array = field(default_factory=lambda: np.zeros((0, 1, 1), np.float32))
+    settled: float = 0.95  # later rounds revisit only cells less sure than this, and their neighbours
 
 
 @dataclass(frozen=True)
@@ -75,21 +74,24 @@ def round_input(stack: Stack, logits: Array | None, hints: Array | None) -> tupl
     if logits is None:
         return slice(None), stack.cells, stack.evidence
     belief = probabilities(logits).astype(np.float32, copy=False)
-    rows = _unsettled(stack.cells, belief)
-    read = [stack.evidence.take(rows, axis=0), _beliefs(stack.cells, stack.coupling, belief, rows)]
-    read += [] if hints is None else [hints.take(rows, axis=0)]
-    return rows, stack.cells.take(rows, axis=0), np.concatenate(read, axis=1)
+    rows = _unsettled(stack.cells, belief, stack.settled)
+    hints = np.zeros((len(belief), 0), np.uint8) if hints is None else hints
+    return (
+        rows,
+        stack.cells.take(rows, axis=0),
+        _reading(stack.cells, stack.evidence, stack.coupling, belief, hints, rows),
+    )
 
 
 @kernel
-def _unsettled(cells: Array, belief: Array) -> Array:
+def _unsettled(cells: Array, belief: Array, settled: float) -> Array:
     layers, rows, columns = extent(cells)
     near, width = np.zeros(layers * (rows + 2) * (columns + 2), np.bool_), columns + 2
     for i in range(len(cells)):
         surest = 1 - belief[i, 0] if belief.shape[1] == 1 else np.float32(0)
         for label in range(belief.shape[1]):
             surest = max(surest, belief[i, label])
-        if surest < SETTLED:
+        if surest < settled:
             place = padded_place(cells, i, rows, columns)
             for down in range(-1, 2):
                 for across in range(-1, 2):
@@ -102,24 +104,31 @@ def _unsettled(cells: Array, belief: Array) -> Array:
 
 
 @kernel
-def _beliefs(cells: Array, coupling: Array, belief: Array, chosen: Array) -> Array:
-    """For each chosen cell, as evidence: its own beliefs, then those of each kind of neighbouring layer."""
+def _reading(cells: Array, evidence: Array, coupling: Array, belief: Array, hints: Array, chosen: Array) -> Array:
+    """For each chosen cell: its evidence, its own beliefs, those of each kind of neighbouring layer, its hints."""
     layers, rows, columns = extent(cells)
-    classes, kinds = belief.shape[1], len(coupling)
+    channels, classes, kinds = evidence.shape[1], belief.shape[1], len(coupling)
     by_column = np.zeros((rows, columns, classes, layers if kinds else 0), np.float32)
     for i in range(len(cells) if kinds else 0):
         for label in range(classes):
-            by_column[np.uint16(cells[i, 1]), np.uint16(cells[i, 2]), label, np.uint16(cells[i, 0])] = belief[i, label]
+            layer, row, column = np.uint16(cells[i, 0]), np.uint16(cells[i, 1]), np.uint16(cells[i, 2])
+            by_column[row, column, label, layer] = belief[i, label]
 
-    read = np.empty((len(chosen), classes * (1 + kinds)), np.uint8)
+    first_hint = channels + classes * (1 + kinds)
+    read = np.empty((len(chosen), first_hint + hints.shape[1]), np.uint8)
     for place in range(len(chosen)):
         cell = np.uintp(chosen[place])
         layer, row, column = np.uint16(cells[cell, 0]), np.uint16(cells[cell, 1]), np.uint16(cells[cell, 2])
+        for channel in range(channels):
+            read[place, channel] = evidence[cell, channel]
         for label in range(classes):
-            read[place, label] = np.uint8(belief[cell, label] * 255 + 0.5)
+            read[place, np.uintp(channels + label)] = np.uint8(belief[cell, label] * 255 + 0.5)
             for kind in range(kinds):
                 total = np.float32(0)
                 for other in range(layers):
                     total += coupling[kind, layer, other] * by_column[row, column, label, other]
-                read[place, np.uintp(classes * (1 + kind) + label)] = np.uint8(min(total, np.float32(1)) * 255 + 0.5)
+                at = np.uintp(channels + classes * (1 + kind) + label)
+                read[place, at] = np.uint8(min(total, np.float32(1)) * 255 + 0.5)
+        for hint in range(hints.shape[1]):
+            read[place, np.uintp(first_hint + hint)] = hints[cell, hint]
     return read

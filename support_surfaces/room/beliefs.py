@@ -29,9 +29,10 @@ def calibrated(logits: Array, hidden: Array, calibration: Array) -> Array:
 
 def seen_beliefs(overhead: Overhead) -> Beliefs:
     """Believes the cells with up-facing points, by how solid a patch they make and how sure their layer is."""
-    level = ((overhead.tops.points > 0) | (overhead.sight == ON_TOP)).astype(np.float32)
-    solidity = cv2.blur(level.reshape(-1, level.shape[2]), (5, 5)).reshape(level.shape)
-    at = np.unravel_index(np.flatnonzero(level), level.shape)
-    layer_odds = np.r_[1.0, overhead.layers.scores[1:]].astype(np.float32)
-    probability = probabilities((7 * solidity[at] + 5 * layer_odds[at[0]] - 6)[:, None])[:, 0]
-    return Beliefs(gather_evidence(overhead, np.stack(at, axis=1).astype(np.int16)), probability, NO_SHAPES)
+    level = (overhead.tops.points > 0) | (overhead.sight == ON_TOP)
+    around = cv2.boxFilter(level.view(np.uint8).reshape(-1, level.shape[2]), -1, (5, 5), normalize=False)
+    places = np.flatnonzero(level)
+    cells = np.array(np.unravel_index(places, level.shape), np.int16).T.copy()
+    layer_odds = np.concatenate([[1], overhead.layers.scores[1:]]).astype(np.float32)
+    logits = np.float32(7 / 25) * around.take(places) + 5 * layer_odds.take(cells[:, 0]) - 6
+    return Beliefs(gather_evidence(overhead, cells), probabilities(logits[:, None])[:, 0], NO_SHAPES)

@@ -50,7 +50,7 @@ class Detector:
 
         alignment = align_room(points, model.up if up is None else up)
         visible = see_room(view, fine, coarse, alignment, model.labels)
-        layers = find_layers(height_profile(visible.lattice, visible.labels), model.heights)
+        layers = find_layers(height_profile(visible.lattice, visible.labels), model.heights, not self.settings.complete)
         with using_threads(self.settings.threads):
             overhead = project_overhead(visible, layers)
             beliefs = self._complete(overhead) if self.settings.complete else seen_beliefs(overhead)

@@ -82,6 +82,7 @@ BANDS = np.array(
 CHANNELS = len(RAMPS) + len(BANDS) + 6  # the last six are the same all over a layer
 DUPLICATE = 0.2  # layers nearer than this compete for the same surfaces
 COUPLINGS = 4
+SETTLED = 0.85  # revisiting surer cells as well doubles the later rounds' time, for 0.001 of AP
 _RUN = 192  # cells whose measures stay in the nearest cache
 
 
@@ -98,7 +99,7 @@ def gather_evidence(overhead: Overhead, cells: Array) -> Stack:
     rise = (heights - heights[:, None]) * (heights > 0)  # the floor lies under everything, and says nothing
     far = np.abs(rise) >= DUPLICATE
     coupling = np.array([(rise > 0) & ~far, (rise < 0) & ~far, (rise > 0) & far, (rise < 0) & far], np.float32)
-    return Stack(cells, evidence, coupling)
+    return Stack(cells, evidence, coupling, SETTLED)
 
 
 @kernel

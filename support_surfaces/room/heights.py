@@ -54,7 +54,8 @@ class Layers(NamedTuple):
     priors: Array
 
 
-def find_layers(profile: Array, model: HeightModel) -> Layers:
+def find_layers(profile: Array, model: HeightModel, seen_only: bool = False) -> Layers:
+    """With `seen_only`, nothing later weighs the layers, so only sure ones that show a top are kept."""
     evidence = profile_evidence(profile)
     belief = read_profile(evidence, model.reader)
     floor_bin, floor_score = most_likely_floor(evidence, belief)
@@ -62,7 +63,8 @@ def find_layers(profile: Array, model: HeightModel) -> Layers:
     bins, features = aggregate(evidence, belief, floor_bin, model.prior)
     margins, heights = features @ model.svm[:-1] + model.svm[-1], refined[bins] - refined[floor_bin]
     scores = 0.5 + margins / 4
-    peaks = _strongest_peaks(scores, heights, scores > np.where(area[bins] > SOME_TOP, WORTH_A_LOOK, DOUBTFUL_LAYER))
+    least = np.where(area[bins] > SOME_TOP, *((0.5, np.inf) if seen_only else (WORTH_A_LOOK, DOUBTFUL_LAYER)))
+    peaks = _strongest_peaks(scores, heights, scores > least)
     peaks = peaks[np.argsort(heights[peaks])]
     return Layers(
         floor=float(refined[floor_bin]),
