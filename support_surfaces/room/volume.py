@@ -8,7 +8,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from support_surfaces.core.files import Array
-from support_surfaces.core.jit import kernel
+from support_surfaces.core.jit import inlined, kernel
 from support_surfaces.room.labels import WALL
 from support_surfaces.room.points import LEVEL, Lattice
 from support_surfaces.room.view import View
@@ -118,7 +118,9 @@ def _mark_rays(words: Array, depth: Array, pixel_from_grid: Array) -> None:
     pixels, m = depth.ravel(), pixel_from_grid
     du, dv, dz = m[0, 2] * np.float32(VOXEL), m[1, 2] * np.float32(VOXEL), m[2, 2] * np.float32(VOXEL)
     right, bottom = np.float32(width - 0.01), np.float32(height - 0.01)
-    index = np.empty(LEVELS, np.uint32)
+    index, ends = np.empty(LEVELS, np.uint32), np.zeros(LEVELS, np.float32)
+    passed, met = np.empty(LEVELS, np.uint8), np.empty(LEVELS, np.uint8)
+    passed_by_eights, met_by_eights = passed.view(np.uint64), met.view(np.uint64)
     for row in range(words.shape[0]):
         for column in range(words.shape[1]):
             x, y, low = (column + 0.5) * VOXEL, (row + 0.5) * VOXEL, -FLOOR_LEVEL * VOXEL
@@ -143,12 +145,22 @@ def _mark_rays(words: Array, depth: Array, pixel_from_grid: Array) -> None:
                 down = np.int32(min(max((v + step * dv) * scale, np.float32(0)), bottom))
                 index[level] = np.int32(down * np.int32(width)) + across
             lowest, highest = int(np.ceil(first)), int(last)
-            free = met = np.uint64(0)
             for level in range(np.uint64(lowest), np.uint64(highest + 1)):
-                measured, distance = pixels[index[level]], z + np.float32(level) * dz
-                noise = depth_noise(distance)
-                free |= np.uint64(measured > distance + noise) << level
-                met |= np.uint64((abs(measured - distance) < np.float32(VOXEL / 2)) & (measured > 0)) << level
-            words[row, column, OCCUPIED] |= met
-            words[row, column, FREE] = free & ~words[row, column, OCCUPIED]
-            words[row, column, IN_VIEW] = level_mask(lowest, highest)
+                ends[level] = pixels[index[level]]
+            for level in range(LEVELS):
+                measured, distance = ends[level], z + np.float32(np.int32(level)) * dz
+                passed[level] = measured > distance + depth_noise(distance)
+                met[level] = (abs(measured - distance) < np.float32(VOXEL / 2)) & (measured > 0)
+            in_view = level_mask(lowest, highest)
+            words[row, column, OCCUPIED] |= _as_bits(met_by_eights) & in_view
+            words[row, column, FREE] = _as_bits(passed_by_eights) & in_view & ~words[row, column, OCCUPIED]
+            words[row, column, IN_VIEW] = in_view
+
+
+@inlined
+def _as_bits(eights: Array) -> np.uint64:
+    """64 bytes of 0 or 1, read eight at a time, as one word. The product gathers eight of them into its top byte."""
+    word = np.uint64(0)
+    for place in range(8):
+        word |= (eights[place] * np.uint64(0x0102040810204080)) >> np.uint64(56) << np.uint64(8 * place)
+    return word
