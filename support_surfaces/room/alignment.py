@@ -12,7 +12,7 @@ from support_surfaces.room.points import Lattice
 
 SAMPLES = 1600
 SAME_DIRECTION = float(np.cos(np.radians(12)))
-UPRIGHT_LOG_ODDS = 3.5  # most cameras are mounted the right way up
+UPRIGHT_LOG_ODDS = 4.5  # most cameras are mounted the right way up
 USUAL_UP = np.array([0, -0.9, -0.43], np.float32)  # of an upright camera that looks 25 degrees down
 GUESS = 0.4  # the most confidence in up that an ambiguous view allows
 IMAGE_UPS = np.array([[0, -1, 0], [1, 0, 0], [0, 1, 0], [-1, 0, 0]], np.float32)  # by quarter turns to come upright
@@ -86,7 +86,7 @@ def estimate_up(samples: Samples, ranker: Classifier) -> tuple[Array, float]:
     fit = ranker.grid_logits(up_evidence(samples, candidates)[None])[:, 0]
     upright = (np.argmax(candidates @ IMAGE_UPS.T, axis=1) == 0) | (candidates[:, 2] < -0.9)
     odds = np.exp(np.clip(fit + UPRIGHT_LOG_ODDS * upright, -30, 30))
-    best = candidates[np.argmax(odds)]
+    best = candidates[np.argmax(odds * (upright | (fit > -3)))]  # a turned camera needs a view that looks like a room
     # The 1 stands for "none of these".
     confidence = odds[candidates @ best > SAME_DIRECTION].sum() / (odds.sum() + 1)
     if _is_one_plane(samples.points, candidates[0]):  # a bare wall looks just like a bare floor

@@ -20,7 +20,7 @@ MAX_LAYERS = 8
 # A spare layer costs only time, and a missing one costs its surfaces, so the SVM's 0.5 is not asked for. A doubtful
 # height still gets a layer if it shows SOME_TOP square metres that face up.
 DOUBTFUL_LAYER, WORTH_A_LOOK, SOME_TOP = 0.39, 0.22, 0.008
-STAIRS_DOWN = 0.03  # the odds of a view in which much does lie below the floor
+STAIRS_DOWN = 0.25  # the odds of a view in which much does lie below the floor, if only as a reflection
 NOTHING, FLOOR_HEIGHT, RAISED_HEIGHT = range(3)
 
 UP, UP_BLOCKS, UP_OBJECT, DOWN, UPRIGHT, FLOORS, WALLS, CEILINGS, OBJECTS, EDGES, BLOCKS, UP_MOMENT = range(12)
