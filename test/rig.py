@@ -35,7 +35,7 @@ from support_surfaces.ros.types import build, ros_type
 RELIABLE = QoSProfile(depth=20)
 BEST_EFFORT = QoSProfile(depth=5, reliability=ReliabilityPolicy.BEST_EFFORT)
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-COLD_START = 240  # with nothing compiled, on a busy machine
+COLD_START = 480  # with nothing compiled, on a busy machine
 
 
 def wait(condition, seconds=20, meanwhile=lambda: None, pause=0.02):

@@ -81,6 +81,8 @@ def test_a_tum_folder(tum):
     ],
 )
 def test_bad_sources_get_one_line_and_no_bag(tum, capsys, name, text, cause):
+    if name == "x.mat":
+        pytest.importorskip("h5py")
     (tum / name).write_text(text)
     assert main(["bag", str(tum / name if name == "x.mat" else tum), "--out", str(tum.parent / "bag")]) == 1
     (line,) = capsys.readouterr().err.splitlines()

@@ -13,7 +13,9 @@ from recordings import DEMO
 from support_surfaces import __version__
 from support_surfaces.cli.main import main
 from support_surfaces.core.settings import describe
+from support_surfaces.formats.messages.outputs import GRID
 from support_surfaces.formats.messages.scene import scene_outputs
+from support_surfaces.formats.messages.topics import IMAGE
 from support_surfaces.ros.defaults import parameter_file
 from support_surfaces.ros.settings import GROUPS, DepthSettings, NodeSettings
 
@@ -55,18 +57,16 @@ def test_package_xml_is_valid():
 def workspace(tmp_path_factory):
     pytest.importorskip("colcon_ros")
     workspace = tmp_path_factory.mktemp("workspace")
-    # A copy, because colcon leaves files in the source. Numba's cache stays valid, as the files' times are kept.
-    shutil.copytree(
-        ROOT, workspace / "src" / "support_surfaces", ignore=shutil.ignore_patterns(".*", "*.egg-info", "build")
-    )
+    left_out = shutil.ignore_patterns(".*", "*.egg-info", "build", "__pycache__")
+    shutil.copytree(ROOT, workspace / "src" / "support_surfaces", ignore=left_out)  # colcon leaves files in the source
     subprocess.run([sys.executable, "-m", "colcon", "build"], cwd=workspace, check=True, capture_output=True)
-    installed = next((workspace / "install").glob("*/lib/python*/*-packages/support_surfaces"))
-    shutil.copytree(
-        ROOT / "support_surfaces",
-        installed,
-        dirs_exist_ok=True,
-        ignore=lambda folder, names: [] if folder.endswith("__pycache__") else [name for name in names if "." in name],
-    )
+    # The installed kernels share the checkout's Numba cache, so that a cold run compiles them once.
+    packages = next((workspace / "install").glob("*/lib/python*/*-packages"))
+    for folder in {file.parent for file in packages.glob("support_surfaces/**/*.py")}:
+        cache = ROOT / folder.relative_to(packages) / "__pycache__"
+        cache.mkdir(exist_ok=True)
+        shutil.rmtree(folder / cache.name, ignore_errors=True)
+        (folder / cache.name).symlink_to(cache)
     return workspace
 
 
@@ -115,4 +115,26 @@ def test_launch(workspace, tmp_path, arguments):
         raised = rig.listen("raised")
         launch.wait_for("Active")
         wait(lambda: any(cells(grid).max() > 50 for grid in list(raised)), 60)
+        assert launch.interrupt() == 0 and "Traceback" not in launch.log and "process has died" not in launch.log
+
+
+@pytest.mark.parametrize(
+    ("file", "target", "output", "kind"),
+    [
+        ("camera.launch.py", "support_surfaces", "raised", GRID),
+        ("image.launch.py", "support_labels", "complete", IMAGE),
+    ],
+)
+def test_launch_finds_a_running_camera(workspace, file, target, output, kind):
+    pytest.importorskip("ros2launch", reason="`ros2 launch` comes only with a ROS 2 distribution")
+    from rig import Rig, wait
+
+    with (
+        sourced(workspace, "ros2 run support_surfaces demo_camera"),
+        sourced(workspace, f"ros2 launch support_surfaces {file}") as launch,
+        Rig(target) as rig,
+    ):
+        heard = rig.listen(output, kind)
+        launch.wait_for("Active")
+        wait(lambda: any(len(set(one.data)) > 2 for one in list(heard)), 60)
         assert launch.interrupt() == 0 and "Traceback" not in launch.log and "process has died" not in launch.log
