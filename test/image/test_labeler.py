@@ -117,12 +117,12 @@ def pixel_accuracy(labeler, folder, every):
     [
         ("outdoor", "stanford-val", "visible", 0.79),
         ("outdoor", "stanford-occluded-val", "occluded", 0.68),
-        ("msrc", "msrc-val", "visible", 0.80),
+        ("msrc", "msrc-val", "visible", 0.82),
         ("indoor", "nyu-val", "occluded", 0.85),
     ],
 )
 def test_shipped_models_keep_their_accuracy(shared_data, model, folder, group, least):
-    assert pixel_accuracy(Labeler(model), shared_data / folder, 4 if model == "indoor" else 2)[group] > least
+    assert pixel_accuracy(Labeler(model), shared_data / folder, 1)[group] > least
 
 
 def test_dino_features_label_real_photos(shared_data, dino_extra):

@@ -37,8 +37,10 @@ def fit_detector(photos: Iterable[tuple[Floats, Bytes]], classes: Classes) -> Ob
         boxes, rows = propose(probabilities, classes)
         features.append(rows)
         right.append(box_overlaps(boxes, [box for box, _ in regions]).max(axis=1, initial=0) > 0.5)
-    regression = LogisticRegression(C=10, fit_intercept=False, max_iter=1000)
-    regression.fit(np.vstack(features), np.concatenate(right))
+    regression = LogisticRegression(fit_intercept=False, max_iter=1000)
+    labels = np.concatenate(right)
+    # Weights weaken the penalty, whose own parameter has another name from scikit-learn 1.10 on.
+    regression.fit(np.vstack(features), labels, sample_weight=np.full(len(labels), 10))
     return ObjectDetector(regression.coef_[0].astype(np.float32), np.stack([np.mean(seen, axis=0) for seen in masks]))
 
 
