@@ -23,7 +23,6 @@ MOST_PLACES = 1000
 _MOST_SPOTS = 6000
 _AMPLE = 0.1  # metres to spare round the footprint, past which a spot is no better
 _SURE_OF_UP, _SURE_OF_CELL = 0.5, 0.9
-_SURE_OF_SMALL, _SMALL = 0.85, 0.4  # a doubtful top of fewer square metres is often the lid of some clutter
 _REASONS = {
     UNSUPPORTED: "no spot is flat and supported under the whole footprint and its margin",
     OBSTRUCTED: "clutter, or a hole in the depth, is in the way at every spot",
@@ -113,9 +112,6 @@ def find_placements(scene: "Scene", request: PlaceRequest) -> Placements:
     patches = [patch for patch in patches if low <= patch.height <= high]
     if not patches:
         return Placements.none(f"no surface is between {low:g} and {high:g} m above the floor")
-    patches = [patch for patch in patches if request.inferred or _is_sure(scene, patch)]
-    if not patches:
-        return Placements.none("the only surfaces in view are small and doubtful")
     spots = np.concatenate([_spots(scene, patch, request) for patch in patches])
     if not len(spots):
         return Placements.none(f"no {'hidden' if request.inferred else 'seen and clear'} area is large enough")
@@ -135,11 +131,6 @@ def find_placements(scene: "Scene", request: PlaceRequest) -> Placements:
         pose = scene.camera_from_grid @ upright((x, y, height), yaw) @ _tilted(along, across)
         placements.append(Placement(pose, score, int(surface), height, bool(request.inferred)))
     return placements
-
-
-def _is_sure(scene: "Scene", patch: Patch) -> bool:
-    cells = scene.probability[patch.at][patch.mask]
-    return len(cells) * scene.resolution**2 > _SMALL or float(cells.sum()) > _SURE_OF_SMALL * len(cells)
 
 
 def _spots(scene: "Scene", patch: Patch, request: PlaceRequest) -> Array:
