@@ -5,6 +5,7 @@ With tf2_ros and a bag that has TF, the surface node also builds a map.
 """
 
 import argparse
+import math
 import re
 import sys
 import time
@@ -55,15 +56,16 @@ class Soak:
         return frame.stamp
 
     def recovery(self):
-        """Seconds until both nodes have answered a new frame, rounded up to the next image."""
+        """Seconds until each node has answered a new frame, rounded up to the next image."""
         for heard in (*self._heard, *self._watched):
             heard.clear()
-        began, stamps = time.monotonic(), set()
-        while time.monotonic() < began + 30:
+        began, stamps, seconds = time.monotonic(), set(), [math.inf] * len(NODES)
+        while math.inf in seconds and time.monotonic() < began + 30:
             stamps.add(self.send())
-            if all(any(stamp_of(one) in stamps for one in list(heard)) for heard in self._watched):
-                break
-        return time.monotonic() - began
+            for index, heard in enumerate(self._watched):
+                if any(stamp_of(one) in stamps for one in list(heard)):
+                    seconds[index] = min(seconds[index], time.monotonic() - began)
+        return seconds
 
     def faults(self):
         return {
@@ -135,15 +137,18 @@ def main():
                 break
             fault()
             recoveries[name].append(soak.recovery())
-            print(f"{elapsed:5.1f} min {late[0]:.0f} {late[1]:.0f} MB {name} {recoveries[name][-1]:.1f} s", flush=True)
+            took = " ".join(f"{seconds:.1f}" for seconds in recoveries[name][-1])
+            print(f"{elapsed:5.1f} min {late[0]:.0f} {late[1]:.0f} MB {name} {took} s", flush=True)
         clean = all(node.interrupt() == 0 and "unexpected" not in node.log for node in nodes)
     print(f"{soak.sent} frames in {soak.loops} loops, {'with' if soak.mapping else 'without'} the map")
     for name, seconds in recoveries.items():
-        print(f"{name:18}{len(seconds):3} times, output again within {max(seconds):.1f} s")
+        worst = [max(own) for own in zip(*seconds, strict=True)]
+        print(f"{name:18}{len(seconds):3} times, grids again within {worst[0]:.1f} s, labels within {worst[1]:.1f} s")
+        clean &= max(worst) <= MOST_RECOVERY
     for name, before, after in zip(NODES, early, late, strict=True):
         print(f"{name:18}{before:.0f} MB early, {after:.0f} MB at the end")
         clean &= after <= before * (1 + MOST_GROWTH)
-    return int(not clean or max(map(max, recoveries.values())) > MOST_RECOVERY)
+    return int(not clean)
 
 
 if __name__ == "__main__":

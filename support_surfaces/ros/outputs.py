@@ -4,6 +4,7 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
+from rclpy.publisher import PublisherEventCallbacks  # its home differs between distributions
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
 from support_surfaces.formats.messages.geometry import Fields
@@ -14,8 +15,12 @@ from support_surfaces.ros.types import build, ros_type
 class Outputs:
     def __init__(self, node: Any, table: Mapping[str, Output[Any]]) -> None:
         self._node, self._table = node, table
+        # By default each publisher adds handlers of QoS events, which the executor would go through at every message.
+        no_events = PublisherEventCallbacks(use_default_callbacks=False)
         self._publishers = {
-            name: node.create_publisher(ros_type(output.kind), f"~/{name}", _qos(output.kind))
+            name: node.create_publisher(
+                ros_type(output.kind), f"~/{name}", _qos(output.kind), event_callbacks=no_events
+            )
             for name, output in table.items()
         }
         self._showing: dict[str, str] = {}  # the frame of each topic whose last message said something
