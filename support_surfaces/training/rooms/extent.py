@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from support_surfaces.core.classifier import Classifier
+from support_surfaces.core.classifier import Classifier, probabilities
 from support_surfaces.core.context import Context, Stack
 from support_surfaces.core.files import Array, atomic_path, nested, part, read_npz, write_npz
 from support_surfaces.core.fitting import IGNORED, Example, Plan, fit_context
@@ -152,13 +152,32 @@ def fit_extent(
     return context
 
 
+def with_guesses(lessons: Sequence[Lesson], context: Context, bank: ShapeBank, seed: int) -> list[Lesson]:
+    """Draws a label for each unjudged cell from a model's own belief.
+
+    A recording confirms hidden surfaces far more often than it rules them out. Fitted to that alone, a model would
+    learn to invent them; with these labels it keeps its opinion wherever the recording has none.
+    """
+    random, filled = np.random.default_rng(seed), []
+    for lesson in lessons:
+        labels, belief = lesson.example.labels, probabilities(_answer(lesson, context, bank))[:, 0]
+        labels = np.where(labels == IGNORED, random.random(len(labels)) < belief, labels)
+        filled.append(Lesson(replace(lesson.example, labels=labels), lesson.sight))
+    return filled
+
+
+def _answer(lesson: Lesson, context: Context, bank: ShapeBank) -> Array:
+    stack = lesson.example.stack
+    logits = context.run(stack)
+    return context.finish(stack, logits, match_shapes(stack.cells, logits, lesson.sight, bank)[1])
+
+
 def fit_calibration(lessons: Sequence[Lesson], context: Context, bank: ShapeBank) -> Array:
     """Platt scaling on held-out frames, of seen cells and of hidden ones."""
     rows = [np.zeros((0, 4))]
-    for example, sight in lessons:
-        stack, logits = example.stack, context.run(example.stack)
-        logits = context.finish(stack, logits, match_shapes(stack.cells, logits, sight, bank)[1])
-        table = np.c_[logits, example.labels, example.weights, is_hidden(stack.cells, sight)]
+    for lesson in lessons:
+        example, stack, logits = lesson.example, lesson.example.stack, _answer(lesson, context, bank)
+        table = np.c_[logits, example.labels, example.weights, is_hidden(stack.cells, lesson.sight)]
         rows.append(table[(example.labels != IGNORED) & (stack.cells[:, 0] > 0) & (np.abs(logits[:, 0]) < 6)])
     table = np.concatenate(rows)
     calibration = np.array([[1, 0], [1, 0]], np.float32)

@@ -48,11 +48,16 @@ def train_model(
 
     log.info("Gathering overhead evidence from %d samples.", len(samples))
     lessons = _lessons(samples, stages, work / "lessons", each)
-    bank = start.shapes if start and not every_stage else extent.collect_shapes(lessons)
+    unseen = [Sample(frame, 0, (recipe.seed, index)) for index, frame in enumerate(held_out)]
+    tests = _lessons(unseen, stages, work / "held-out", each)
+    if start and not every_stage:
+        bank = start.shapes
+        lessons, tests = (extent.with_guesses(some, start.context, bank, recipe.seed) for some in (lessons, tests))
+    else:
+        bank = extent.collect_shapes(lessons)
     log.info("Fitting the rounds of context.")
     context = extent.fit_extent(lessons, bank, recipe, start.context if start else None, work / _digest(recipe))
-    unseen = [Sample(frame, 0, (recipe.seed, index)) for index, frame in enumerate(held_out)]
-    calibration = extent.fit_calibration(_lessons(unseen, stages, work / "held-out", each), context, bank)
+    calibration = extent.fit_calibration(tests, context, bank)
     if start and not every_stage:
         return replace(start, context=context, calibration=calibration)
 

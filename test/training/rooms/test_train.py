@@ -5,12 +5,14 @@ from boxroom import CAMERA, HIDDEN_TOP, SEEN_TOP, cell_at, depth_of, standing, t
 
 from support_surfaces import Detector
 from support_surfaces.cli.main import main
+from support_surfaces.core.fitting import IGNORED
 from support_surfaces.formats.folder import list_frames
 from support_surfaces.formats.images import write_image
 from support_surfaces.room.heights import BIN_HEIGHTS, FLOOR_HEIGHT, RAISED_HEIGHT
 from support_surfaces.room.model import Model
 from support_surfaces.room.settings import Settings
 from support_surfaces.room.view import working_view
+from support_surfaces.training.rooms.extent import EarlyStages, read_lessons, with_guesses, write_lessons
 from support_surfaces.training.rooms.pasting import paste_clutter
 from support_surfaces.training.rooms.samples import make_samples, split_frames
 from support_surfaces.training.rooms.targets import height_targets
@@ -74,3 +76,18 @@ def test_the_floor_and_each_top_become_height_targets():
     floor, raised = (BIN_HEIGHTS[labels == wanted] + 1.45 for wanted in (FLOOR_HEIGHT, RAISED_HEIGHT))
     assert floor.mean() == pytest.approx(0, abs=0.015)
     assert [raised[raised < 0.6].mean(), raised[raised > 0.6].mean()] == pytest.approx([0.45, 0.75], abs=0.015)
+
+
+def test_unjudged_cells_take_the_model_s_own_guesses(folder, tmp_path):
+    model = Model.load("default")
+    write_lessons(
+        (tmp_path / "0.npz", make_samples([list_frames(folder)], 0)[:1]),
+        EarlyStages(model.up, model.labels, model.heights),
+    )
+    (lesson,) = read_lessons(tmp_path / "0.npz")
+    truth = lesson.example.labels.copy()
+    lesson.example.labels[::2] = IGNORED
+    lesson.example.labels[1] = 1
+    filled = with_guesses([lesson], model.context, model.shapes, 0)[0].example.labels
+    assert IGNORED not in filled and filled[1] == 1
+    assert filled[::2][truth[::2] == 1].mean() > 0.7 > 0.1 > filled[::2][truth[::2] == 0].mean()
