@@ -197,15 +197,18 @@ class CameraNode(LifecycleNode):
 
     def _tick(self) -> None:
         settings, wanted, now = self.values[NodeSettings], self.active and self.is_needed(), time.monotonic()
+        if not wanted:
+            with self.lock:  # waits for a frame in hand, whose grids would stay latched for the next listener
+                self._forget()
         self.follow(wanted)
         if wanted and now - self.images.last_heard > settings.timeout:
             others = [name for name in self._find(published_topics(self)) if name != self.images.topic]
             hint = f"these could serve: {', '.join(others)}" if others else "no other topic could serve"
             self.health.report(f"no images: {self.images.silence()}; {hint}", fatal=True)
         allowed = settings.timeout + (1 / settings.max_rate if settings.max_rate else 0)
-        if (not wanted or now - self._last_answer > allowed) and self.lock.acquire(blocking=False):
+        if wanted and now - self._last_answer > allowed and self.lock.acquire(blocking=False):
             try:
-                self._forget(pending=not wanted)
+                self._forget(pending=False)
             finally:
                 self.lock.release()
         if wanted:
