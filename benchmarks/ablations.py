@@ -1,9 +1,9 @@
-"""AP without each part of the method. The first rows cut rounds off MODEL; the others refit the rounds, briefly.
+"""AP without each part of the method. The first rows cut rounds off the default model; the others refit the rounds, briefly.
 
-python benchmarks/ablations.py MODEL WORK FOLDER..., where WORK is the --work folder that MODEL was trained in.
+python benchmarks/ablations.py --train FOLDER... --score FOLDER...
 """
 
-import sys
+import argparse
 import tempfile
 from dataclasses import replace
 from functools import reduce
@@ -15,11 +15,12 @@ from support_surfaces.core.context import Context
 from support_surfaces.formats.folder import find_frames
 from support_surfaces.formats.truth import Truth
 from support_surfaces.room.model import Model
-from support_surfaces.training.rooms.extent import fit_extent, read_lessons
+from support_surfaces.training.rooms.extent import EarlyStages, fit_extent, read_lessons, write_lessons
 from support_surfaces.training.rooms.metrics import sample_scene, tally_scene
 from support_surfaces.training.rooms.recipe import Recipe
+from support_surfaces.training.rooms.samples import make_samples
 
-BRIEF = Recipe(effort=0.2)
+BRIEF, SHARD = Recipe(effort=0.25), 100
 RECIPES = {
     "briefly trained": BRIEF,
     "no neighbouring layers": replace(BRIEF, neighbours=False),
@@ -39,17 +40,27 @@ def report(name, model, folders):
     print(name, *figures, sep=" | ", flush=True)
 
 
-def main(model_name, work, *names):
-    model, folders = Model.load(model_name), [find_frames(name) for name in names]
-    report("as shipped", model, folders)
+def lessons_of(folders, model, work):
+    samples, stages = make_samples(folders, 0)[::3], EarlyStages(model.up, model.labels, model.heights)
+    for first in range(0, len(samples), SHARD):
+        write_lessons((work / f"{first}.npz", samples[first : first + SHARD]), stages)
+        yield from read_lessons(work / f"{first}.npz")
+
+
+def main(training, scored, work):
+    model = Model.load("default")
+    report("as shipped", model, scored)
     for count in range(len(model.context.rounds), 0, -1):
-        report(f"{count} rounds, no shapes", replace(model, context=Context(model.context.rounds[:count])), folders)
-    lessons = [lesson for path in sorted(Path(work).glob("*/*/lessons/*.npz"))[::4] for lesson in read_lessons(path)]
+        report(f"{count} rounds, no shapes", replace(model, context=Context(model.context.rounds[:count])), scored)
+    lessons = list(lessons_of(training, model, work))
     for name, recipe in RECIPES.items():
-        with tempfile.TemporaryDirectory() as checkpoints:
-            context = fit_extent(lessons, model.shapes, recipe, None, Path(checkpoints))
-        report(name, replace(model, context=context), folders)
+        report(name, replace(model, context=fit_extent(lessons, model.shapes, recipe, None, work / name)), scored)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    for option in ("--train", "--score"):
+        parser.add_argument(option, type=find_frames, nargs="+", required=True, metavar="FOLDER")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        main(arguments.train, arguments.score, Path(scratch))
