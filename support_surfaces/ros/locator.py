@@ -42,11 +42,15 @@ class Locator:
         self._imu = Input(node, [IMU], self._readings.append, depth=20)
         self._settings, self._axes = DepthSettings(), FrameAxes()
 
-    def follow(self, settings: DepthSettings, wanted: bool, other_frames: bool = False) -> None:
-        """Listening to /tf in Python is costly, so it is done only for a purpose."""
+    def configure(self, settings: DepthSettings) -> None:
+        """The very next frame obeys them, even before `follow` has subscribed to what they need."""
         if settings.frame_axes != self._settings.frame_axes:
             self._axes = FrameAxes(settings.frame_axes)
         self._settings = settings
+
+    def follow(self, settings: DepthSettings, wanted: bool, other_frames: bool = False) -> None:
+        """Listening to /tf in Python is costly, so it is done only for a purpose."""
+        self.configure(settings)
         self._imu.follow(settings.imu_topic if wanted else "")
         listen = wanted and tf2_ros and (settings.fixed_frame or settings.imu_topic or other_frames)
         if listen and not self._listener:

@@ -78,6 +78,7 @@ class SurfaceNode(CameraNode):
             if changed & {"model", "complete"}:
                 _warm(Detector(detector.model, complete=detector.settings.complete))
         self._detector, self._camera.calibration, self._body.parts = detector, calibration, parts
+        self._locator.configure(depth)
         self._memory.configure(robot, values[NavigationSettings], depth.fixed_frame)
         if changed & {"track", "fixed_frame", "depth_topic"}:
             self._memory.forget_tracks()

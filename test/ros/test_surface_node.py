@@ -24,17 +24,17 @@ def test_a_replayed_bag_gives_the_library_s_grids(rig, tmp_path):
 
     near_wall = np.where(np.arange(len(DEPTH))[:, None] < 170, 0, DEPTH).astype(np.uint16)
     depths = [DEPTH, np.ascontiguousarray(DEPTH[:, ::-1]), near_wall, DEPTH]
+    scenes = [Detector().detect(depth, CAMERA) for depth in depths]  # first, or the node may time out and clear
     layers, raised = [rig.listen(f"layer_{index}") for index in range(8)], rig.listen("raised")
     floor = rig.listen("floor")
     rig.answers(floor, raised, *layers)
     start, counts = rig.stamp + SECOND, set()
     with Bag(write_bag(tmp_path / "bag", camera_rows(depths, CAMERA, "", start=start))) as bag:
         records = list(bag.records(bag.topics))
-    for depth, info, image in zip(depths, records[::2], records[1::2], strict=True):
+    for scene, info, image in zip(scenes, records[::2], records[1::2], strict=True):
         rig.publishers["/depth/camera_info"].publish(info.data)
         rig.publishers["/depth/image"].publish(image.data)
         wait(lambda at=image.time: all(stamp_of(heard[-1]) == at for heard in (floor, raised, *layers)))
-        scene = Detector().detect(depth, CAMERA)
         expected = np.where(scene.state == State.UNKNOWN, -1, np.rint(100 * scene.probability))
         counts.add(len(expected))
         for index, grid in enumerate(heard[-1] for heard in layers):
