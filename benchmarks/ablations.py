@@ -1,4 +1,4 @@
-"""AP without each part of the method. The first rows cut rounds off the default model; the others refit the rounds, briefly.
+"""AP without each part of the method. The first rows cut rounds off the model; the others refit the rounds, briefly.
 
 python benchmarks/ablations.py --train FOLDER... --score FOLDER...
 """
