@@ -30,7 +30,7 @@ ROOT = Path(__file__).parents[1]
 DEMO, STORED = ROOT / "support_surfaces" / "data" / "demo", ROOT / "test" / "stored"
 DEPTH = read_depth(DEMO / "depth" / "kitchen.png")[::20, ::20]
 CAMERA = Camera(30, 30, 16, 12, *DEPTH.shape[::-1])
-ODD_NUMBERS = (0, -1, 1, 255, 2**31, 1e30, 1e-30, np.nan, np.inf)
+ODD_NUMBERS = [0, -1, 1, 255, 2**31, 1e30, 1e-30, np.nan, np.inf]
 
 
 def through_file(read, suffix=""):
@@ -66,7 +66,7 @@ def with_damaged_arrays(path, use):
 
 def damaged(array, choices):
     how, number = choices.ConsumeIntInRange(0, 6), choices.PickValueInList(ODD_NUMBERS)
-    with np.errstate(all="ignore"), suppress(ValueError, TypeError, IndexError):
+    with np.errstate(all="ignore"), suppress(ValueError, TypeError, IndexError, OverflowError):
         if how < 2:
             array = array.astype(type(number)) if how else array.astype(choices.PickValueInList(list("?bHqefdU")))
             array.flat[choices.ConsumeIntInRange(0, array.size - 1)] = number

@@ -54,6 +54,8 @@ def lattice_shape(rows: int, columns: int) -> tuple[int, int]:
 
 def resize(image: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
     """Resample to (rows, columns): averaging when shrinking, bilinear when growing. A last axis of 1 is kept."""
+    if image.shape[:2] == (1, 1):  # OpenCV 4.5 misreads an array of one pixel
+        return resize_labels(image, shape)
     shrinking = shape[0] * shape[1] < image.shape[0] * image.shape[1]
     method = cv2.INTER_AREA if shrinking else cv2.INTER_LINEAR
     if image.ndim == 3 and image.shape[2] > 4 and shrinking:  # OpenCV averages at most four channels
