@@ -30,6 +30,7 @@ from support_surfaces.ros.settings import GROUPS, DepthSettings, NodeSettings
 
 _PLAUSIBLE_MEDIAN = (0.15, 9.0)  # metres, indoors
 _MAX_SKEW = 0.5
+_DISCOVERY = 5.0  # seconds that a busy machine may take to connect to a publisher that it knows of
 
 
 class Doctor(Node):
@@ -50,6 +51,11 @@ class Doctor(Node):
         self.failures = 0
         self.create_timer(0.1, self._follow, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
+    def is_connecting(self) -> bool:
+        """A camera is there, and has not yet delivered a calibrated image."""
+        delivered = self._recent and self._camera.is_calibrated(self._recent[-1])
+        return not delivered and bool(topics.depth_topics(published_topics(self)))
+
     def examine(self, seconds: float) -> DepthFrame | None:
         found = topics.depth_topics(published_topics(self))
         if not self._recent:
@@ -58,7 +64,7 @@ class Doctor(Node):
             return None
         message = self._recent[-1]
         kind = "PointCloud2" if hasattr(message, "point_step") else encoding_of(message)
-        self._say("topics", f"{len(self._stamps)} images of {kind} on {self._depth.topic} in {seconds:g} s")
+        self._say("topics", f"{len(self._stamps)} images of {kind} on {self._depth.topic} in {seconds:.1f} s")
         lossy = "; large images get lost this way, so prefer a reliable publisher" * (
             self._depth.reliability != "reliable"
         )
@@ -174,9 +180,11 @@ def main() -> None:
     with running() as spinner:
         if arguments.save and arguments.save.exists():
             raise InputError(f"{arguments.save}: it exists already")
-        doctor, end = Doctor(), time.monotonic() + arguments.seconds
-        spinner.spin(doctor, until=lambda: time.monotonic() > end)
-        frame = doctor.examine(arguments.seconds)
+        doctor, start = Doctor(), time.monotonic()
+        spinner.spin(
+            doctor, until=lambda: time.monotonic() > start + arguments.seconds + _DISCOVERY * doctor.is_connecting()
+        )
+        frame = doctor.examine(time.monotonic() - start)
         if frame and arguments.save:
             save_frame(frame, arguments.save)
             print(f"Saved. Replay it with: ros2 launch support_surfaces demo.launch.py source:={arguments.save}")
