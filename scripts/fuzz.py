@@ -69,7 +69,7 @@ def damaged(array, choices):
     with np.errstate(all="ignore"), suppress(ValueError, TypeError, IndexError, OverflowError):
         if how < 2:
             array = array.astype(type(number)) if how else array.astype(choices.PickValueInList(list("?bHqefdU")))
-            array.flat[choices.ConsumeIntInRange(0, array.size - 1)] = number
+            array.flat[choices.ConsumeIntInRange(0, max(array.size - 1, 0))] = number
             return array
         return [array.T, array[None], np.array(number), np.atleast_1d(array)[1:], np.atleast_1d(array)[:0]][how - 2]
     return array

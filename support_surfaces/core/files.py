@@ -103,10 +103,10 @@ def checking(path: str | Path, kind: str) -> Iterator[None]:
         raise InputError(f"{path}: damaged {kind} file ({error})") from error
 
 
-def finite(array: Array, *shape: int) -> Array:
-    """A stored array as float32 of the expected shape; for use inside `checking`."""
+def finite(array: Array, *shape: int, kind: type = np.float32) -> Array:
+    """A stored array as floats of the expected shape; for use inside `checking`."""
     with np.errstate(over="ignore"):
-        values = array.astype(np.float32).reshape(shape)
+        values = np.array(array, kind, order="C").reshape(shape)
     if not np.isfinite(values).all():
         raise ValueError("it holds numbers that are not finite")
     return values

@@ -1,12 +1,13 @@
 """Explains each probable raised region by a training shape."""
 
 import heapq
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from support_surfaces.core.classifier import probabilities
-from support_surfaces.core.files import Array
+from support_surfaces.core.files import Array, finite
 from support_surfaces.core.jit import kernel
 from support_surfaces.core.shapes import SHAPE, WINDOW, ShapeBank
 from support_surfaces.room.labels import byte
@@ -30,11 +31,20 @@ class ShapeChoices(NamedTuple):
     mask: Array  # (regions, shapes, SHAPE, SHAPE), in cells of SHAPE_CELL
     score: Array  # (regions, shapes) square metres of reward
 
-    def check(self, layers: int) -> None:
-        regions, shapes = self.score.shape
-        fitting = [(regions,), (regions, shapes, 2), (regions, shapes, SHAPE, SHAPE), (regions, shapes)]
-        if [array.shape for array in self] != fitting or not set(self.layer.tolist()) <= set(range(layers)):
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array], layers: int) -> "ShapeChoices":
+        regions, shapes = arrays["score"].shape
+        layer = finite(arrays["layer"], regions).astype(int)
+        corner, score = (
+            finite(arrays["corner"], regions, shapes, 2, kind=float),
+            finite(arrays["score"], regions, shapes),
+        )
+        mask = finite(arrays["mask"], regions, shapes, SHAPE, SHAPE) > 0
+        if not (
+            set(layer.tolist()) <= set(range(layers)) and mask.any(axis=(2, 3)).all() and (abs(corner) < 1e3).all()
+        ):
             raise ValueError("its shapes do not fit its grids")
+        return cls(layer, corner, mask, score)
 
     def best(self, count: int) -> list[tuple[float, tuple[int, ...]]]:
         """The best ways to choose one shape for each region: the total score, and each choice."""

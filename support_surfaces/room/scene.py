@@ -1,6 +1,6 @@
 """One frame's answer."""
 
-from dataclasses import astuple, dataclass, field
+from dataclasses import astuple, dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
 from pathlib import Path
@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from shapely.geometry import Polygon
 
-from support_surfaces.core.files import Array, checking, load_arrays, nested, part, save_arrays
+from support_surfaces.core.files import Array, checking, finite, load_arrays, nested, part, save_arrays
 from support_surfaces.room.camera import Camera
 from support_surfaces.room.configurations import NO_SHAPES, SHAPE_CELL, ShapeChoices
 from support_surfaces.room.objects import Thing, find_objects
 from support_surfaces.room.placement import Placements, PlaceRequest, find_placements
+from support_surfaces.room.poses import checked_pose
 from support_surfaces.room.regions import find_regions, window
 from support_surfaces.room.settings import Settings
 from support_surfaces.room.surfaces import KINDS, LEAST_HEADROOM, Patch, Surface, headrooms, outline_of
@@ -170,31 +171,30 @@ class Scene:
     def load(cls, path: str | Path) -> "Scene":
         arrays = load_arrays(path, "scene", FORMAT_VERSION)
         with checking(path, "scene"):
-            layers, rows, columns = arrays["probability"].shape
+            layers, rows, columns = shape = arrays["probability"].shape
             values: dict[str, Any] = {name: kind(arrays[name].item()) for name, kind in _NUMBERS.items()}
-            values |= {name: arrays[name].astype(kind).reshape(layers, rows, columns) for name, kind in _GRIDS.items()}
-            if not (values["resolution"] > 0 and rows and columns) or (values["kind"] >= len(KINDS)).any():
+            values |= {name: finite(arrays[name], *shape).astype(kind) for name, kind in _GRIDS.items()}
+            checked_pose(arrays["camera_from_grid"])
+            Settings(threshold=values["threshold"], min_area=values["min_area"])
+            if not (0.001 < values["resolution"] <= VOXEL and rows and columns) or (values["kind"] >= len(KINDS)).any():
                 raise ValueError("its grids are impossible")
-            lens, words = _camera_from("depth_camera", arrays), arrays["volume"].astype(np.uint64)
-            depth = arrays["depth"].reshape(lens.height, lens.width).astype(np.float32) * np.float32(0.001)
-            pose, shapes = (
-                arrays["camera_from_grid"].astype(float).reshape(4, 4),
-                ShapeChoices(**part("shapes", arrays)),
-            )
-            if not np.allclose(pose[:3, :3] @ pose[:3, :3].T, np.eye(3), atol=1e-3) or not np.isfinite(pose).all():
-                raise ValueError("its pose is not rigid")
-            shapes.check(layers)
-            return cls(
+            lens, words = _camera_from("depth_camera", arrays), arrays["volume"].astype(np.uint64, order="C")
+            if words.shape[2:] != (WORDS,) or not words.size:
+                raise ValueError("its volume is impossible")
+            scene = cls(
                 **values,
                 heights=arrays["heights"].astype(float).reshape(layers),
-                camera_from_grid=pose,
-                walls=arrays["walls"].astype(float).reshape(2, 3),
-                volume=Volume(words.reshape(*words.shape[:2], WORDS)),
+                camera_from_grid=arrays["camera_from_grid"].astype(float),
+                walls=finite(arrays["walls"], 2, 3, kind=float),
+                volume=Volume(words),
                 camera=_camera_from("camera", arrays),
-                view=View(depth, lens),
-                shapes=shapes,
+                view=View(finite(arrays["depth"], lens.height, lens.width) * np.float32(0.001), lens),
+                shapes=ShapeChoices.from_arrays(part("shapes", arrays), layers),
                 ids=tuple(map(int, arrays["ids"])),
             )
+            if scene.ids and len(scene.ids) != len(replace(scene, ids=()).patches):
+                raise ValueError("its ids do not match its surfaces")
+            return scene
 
 
 def _camera_arrays(name: str, camera: Camera) -> dict[str, Any]:

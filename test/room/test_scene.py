@@ -55,6 +55,9 @@ def test_a_model_of_format_version_1_still_opens():
         ({"heights": np.zeros(11)}, "damaged scene file"),
         ({"resolution": 0.0}, "damaged scene file"),
         ({"camera_from_grid": np.zeros((4, 4))}, "damaged scene file"),
+        ({"resolution": 1e30}, "damaged scene file"),
+        ({"ids": np.arange(50)}, "damaged scene file"),
+        ({"volume": np.zeros((5, 7), np.uint64)}, "damaged scene file"),
         ({"shapes.layer": np.array([99])}, "damaged scene file"),
     ],
 )
