@@ -124,7 +124,7 @@ def round_plans(recipe: Recipe, examples: int) -> list[Plan]:
             widths=LATER_WIDTHS[: doublings + 1] if number else FIRST_WIDTHS[: max(doublings, 1)],
             coarse=number == 0 and doublings > 0,
             steps=recipe.steps(min(6000 if number else 40000, 4 * examples)),
-            rate=0.004 if examples > 2000 else 0.001,
+            rate=0.004 if examples > 2000 else 0.0003,
             linear=recipe.linear,
             context=recipe.radius > 0,
             seed=recipe.seed,
