@@ -64,7 +64,7 @@ class Batch(Generic[Item, Result]):
             if self._scheduler:
                 stack.enter_context(import_extra("distributed", "dask").Client(self._scheduler, timeout=10))
                 stack.enter_context(joblib.parallel_backend("dask"))
-            parallel = stack.enter_context(joblib.Parallel(n_jobs=self._jobs))
+            parallel = stack.enter_context(joblib.Parallel(n_jobs=self._jobs, batch_size=1))  # so that all end together
             # A window at a time keeps memory flat, also with Humble's joblib, which cannot stream results.
             window = self._items_per_process * joblib.effective_n_jobs(self._jobs)
             for start in range(0, len(self._items), window):
