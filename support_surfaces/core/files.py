@@ -106,7 +106,7 @@ def checking(path: str | Path, kind: str) -> Iterator[None]:
 def finite(array: Array, *shape: int, kind: type = np.float32) -> Array:
     """A stored array as floats of the expected shape; for use inside `checking`."""
     with np.errstate(over="ignore"):
-        values = np.array(array, kind, order="C").reshape(shape)
+        values: Array = np.array(array, kind, order="C").reshape(shape)
     if not np.isfinite(values).all():
         raise ValueError("it holds numbers that are not finite")
     return values

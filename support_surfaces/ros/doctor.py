@@ -30,7 +30,7 @@ from support_surfaces.ros.settings import GROUPS, DepthSettings, NodeSettings
 
 _PLAUSIBLE_MEDIAN = (0.15, 9.0)  # metres, indoors
 _MAX_SKEW = 0.5
-_DISCOVERY = 5.0  # seconds that a busy machine may take to connect to a publisher that it knows of
+_DISCOVERY = 5.0  # more seconds to wait for a first frame, as DDS may take several to discover a publisher
 
 
 class Doctor(Node):
@@ -51,10 +51,8 @@ class Doctor(Node):
         self.failures = 0
         self.create_timer(0.1, self._follow, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
-    def is_connecting(self) -> bool:
-        """A camera is there, and has not yet delivered a calibrated image."""
-        delivered = self._recent and self._camera.is_calibrated(self._recent[-1])
-        return not delivered and bool(topics.depth_topics(published_topics(self)))
+    def lacks_a_frame(self) -> bool:
+        return not (self._recent and self._camera.is_calibrated(self._recent[-1]))
 
     def examine(self, seconds: float) -> DepthFrame | None:
         found = topics.depth_topics(published_topics(self))
@@ -182,7 +180,7 @@ def main() -> None:
             raise InputError(f"{arguments.save}: it exists already")
         doctor, start = Doctor(), time.monotonic()
         spinner.spin(
-            doctor, until=lambda: time.monotonic() > start + arguments.seconds + _DISCOVERY * doctor.is_connecting()
+            doctor, until=lambda: time.monotonic() > start + arguments.seconds + _DISCOVERY * doctor.lacks_a_frame()
         )
         frame = doctor.examine(time.monotonic() - start)
         if frame and arguments.save:
