@@ -35,10 +35,8 @@ class ShapeChoices(NamedTuple):
     def from_arrays(cls, arrays: Mapping[str, Array], layers: int) -> "ShapeChoices":
         regions, shapes = arrays["score"].shape
         layer = finite(arrays["layer"], regions).astype(int)
-        corner, score = (
-            finite(arrays["corner"], regions, shapes, 2, kind=float),
-            finite(arrays["score"], regions, shapes),
-        )
+        corner = finite(arrays["corner"], regions, shapes, 2, kind=float)
+        score = finite(arrays["score"], regions, shapes, kind=float)
         mask = finite(arrays["mask"], regions, shapes, SHAPE, SHAPE) > 0
         if not (
             set(layer.tolist()) <= set(range(layers)) and mask.any(axis=(2, 3)).all() and (abs(corner) < 1e3).all()
