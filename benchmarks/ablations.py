@@ -15,12 +15,13 @@ from support_surfaces.core.context import Context
 from support_surfaces.formats.folder import find_frames
 from support_surfaces.formats.truth import Truth
 from support_surfaces.room.model import Model
-from support_surfaces.training.rooms.extent import EarlyStages, fit_extent, read_lessons, write_lessons
+from support_surfaces.training.rooms.extent import EarlyStages, fit_extent
 from support_surfaces.training.rooms.metrics import sample_scene, tally_scene
 from support_surfaces.training.rooms.recipe import Recipe
 from support_surfaces.training.rooms.samples import make_samples
+from support_surfaces.training.rooms.train import gather_lessons
 
-BRIEF, SHARD = Recipe(effort=0.25), 100
+BRIEF = Recipe(effort=0.25)
 RECIPES = {
     "briefly trained": BRIEF,
     "no neighbouring layers": replace(BRIEF, neighbours=False),
@@ -40,19 +41,13 @@ def report(name, model, folders):
     print(name, *figures, sep=" | ", flush=True)
 
 
-def lessons_of(folders, model, work):
-    samples, stages = make_samples(folders, 0)[::3], EarlyStages(model.up, model.labels, model.heights)
-    for first in range(0, len(samples), SHARD):
-        write_lessons((work / f"{first}.npz", samples[first : first + SHARD]), stages)
-        yield from read_lessons(work / f"{first}.npz")
-
-
 def main(training, scored, work):
     model = Model.load("default")
     report("as shipped", model, scored)
     for count in range(len(model.context.rounds), 0, -1):
         report(f"{count} rounds, no shapes", replace(model, context=Context(model.context.rounds[:count])), scored)
-    lessons = list(lessons_of(training, model, work))
+    stages = EarlyStages(model.up, model.labels, model.heights)
+    lessons = gather_lessons(make_samples(training, 0)[::3], stages, work, map)
     for name, recipe in RECIPES.items():
         report(name, replace(model, context=fit_extent(lessons, model.shapes, recipe, None, work / name)), scored)
 

@@ -47,9 +47,9 @@ def train_model(
         stages = _early_stages(_some(samples, EARLY_SAMPLES), recipe, start, work / "early.npz", each)
 
     log.info("Gathering overhead evidence from %d samples.", len(samples))
-    lessons = _lessons(samples, stages, work / "lessons", each)
+    lessons = gather_lessons(samples, stages, work / "lessons", each)
     unseen = [Sample(frame, 0, (recipe.seed, index)) for index, frame in enumerate(held_out)]
-    tests = _lessons(unseen, stages, work / "held-out", each)
+    tests = gather_lessons(unseen, stages, work / "held-out", each)
     if start and not every_stage:
         bank = start.shapes
         lessons, tests = (extent.with_guesses(some, start.context, bank, recipe.seed) for some in (lessons, tests))
@@ -84,7 +84,7 @@ def _early_stages(
     return EarlyStages(up, labels, HeightModel.from_arrays(part("heights", stored)))
 
 
-def _lessons(samples: Sequence[Sample], stages: EarlyStages, folder: Path, each: Mapper) -> list[Lesson]:
+def gather_lessons(samples: Sequence[Sample], stages: EarlyStages, folder: Path, each: Mapper) -> list[Lesson]:
     shards = [(folder / f"{first}.npz", samples[first : first + SHARD]) for first in range(0, len(samples), SHARD)]
     list(each(partial(extent.write_lessons, stages=stages), [shard for shard in shards if not shard[0].exists()]))
     return [lesson for path, _ in shards for lesson in extent.read_lessons(path)]
